@@ -1,0 +1,1 @@
+"""Gatewright decides whether a new version of an AI agent may ship."""

@@ -1,0 +1,64 @@
+"""The command line. Each command is a module of this package, imported only when it is run."""
+
+import importlib
+from typing import Any
+
+import click
+
+from gatewright.errors import GatewrightError
+
+COMMANDS = {
+    "demo": "Tell the retail story, offline.",
+    "init": "Start a project from an example.",
+    "gate": "Decide whether a candidate may ship.",
+    "signoff": "Record a reviewer's answer to a REVIEW.",
+    "contract": "Check a contract, or print its schema.",
+    "runs": "Show how trace and result files are read.",
+    "harvest": "Pick candidate rows from traces.",
+    "curate": "Redact, deduplicate and queue cases for review.",
+    "queue": "Show the review queue, or edit it in a spreadsheet.",
+    "promote": "Make the next version of a dataset.",
+    "reject": "Take cases off the review queue.",
+    "dataset": "Inspect and maintain a dataset's versions.",
+    "redact": "Print a JSONL file's lines, redacted.",
+}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = getattr(importlib.import_module(f"gatewright.cli.{cmd_name}"), cmd_name)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+    def invoke(self, ctx: click.Context) -> Any:
+        """Whatever goes wrong exits with 2, because 1 means BLOCK."""
+        try:
+            return super().invoke(ctx)
+        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+            raise
+        except (KeyboardInterrupt, click.Abort):
+            click.echo("Interrupted.", err=True)
+            ctx.exit(130)
+        except Exception as error:
+            if ctx.params["debug"]:
+                raise
+            # An unforeseen error may quote production text, so only its type is shown.
+            unforeseen = f"Unexpected {type(error).__name__}. Run `gatewright --debug …` for the traceback."
+            click.echo(f"Error: {error if isinstance(error, GatewrightError | OSError) else unforeseen}", err=True)
+            ctx.exit(2)
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="gatewright")
+@click.option("--project", metavar="DIR", help="The project's folder.  [default: the current one]")
+@click.option("--debug", is_flag=True, help="Show tracebacks. They may quote unredacted text.")
+def main(project: str | None, debug: bool) -> None:
+    """Decide whether a new version of an AI agent may ship."""

@@ -1,0 +1,26 @@
+"""Options and output that commands share."""
+
+from typing import Any
+
+import click
+import msgspec
+
+from gatewright.errors import InputError
+
+
+def _project_given_earlier() -> str:
+    return click.get_current_context().find_root().params.get("project") or "."
+
+
+project_option = click.option("--project", metavar="DIR", default=_project_given_earlier, help="The project's folder.")
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON alone on standard output.")
+prefect_option = click.option("--prefect", is_flag=True, help="Run through Prefect even without PREFECT_API_URL.")
+
+
+def print_json(value: Any) -> None:
+    """One line of strict JSON, in UTF-8 whatever the terminal's encoding."""
+    click.echo(msgspec.json.encode(value))
+
+
+def warn(problem: InputError | str) -> None:
+    click.echo(f"Warning: {problem}", err=True)

@@ -1,0 +1,1 @@
+"""Example projects: small real agents with their contracts and cases."""

@@ -1,0 +1,149 @@
+"""The one place that knows whether Prefect is on.
+
+A flow runs through Prefect when `PREFECT_API_URL` is set, when `launch` is told to, or as a deployment.
+Otherwise the same body runs in process, and Prefect is never imported.
+
+Prefect stores the text of every exception, and that may quote production data. So Prefect sees only the type
+of an error, while the caller of `launch` gets the error itself.
+"""
+
+import functools
+import os
+import sys
+from collections.abc import Callable
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any, ParamSpec, TypeVar, cast
+
+from gatewright.errors import SetupError
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+TELEMETRY_OFF = {
+    "DO_NOT_TRACK": "1",
+    "PREFECT_SERVER_ANALYTICS_ENABLED": "false",
+    "PREFECT_CLOUD_ENABLE_ORCHESTRATION_TELEMETRY": "false",
+    "PREFECT_TELEMETRY_ENABLE_RESOURCE_METRICS": "false",
+}
+
+
+@dataclass
+class _FlowRun:
+    started: bool = False
+    state: str = "Completed"
+    error: Exception | None = None
+
+
+_flow_run: ContextVar[_FlowRun | None] = ContextVar("flow_run", default=None)
+
+
+def flow(body: Callable[P, R]) -> Callable[P, R]:
+    """Marks a flow. Where Prefect is loaded already, as when deploying, the result is a real Prefect flow."""
+    return _prefect_flow(body) if "prefect" in sys.modules else body
+
+
+def task(body: Callable[P, R]) -> Callable[P, R]:
+    """Marks a step of a flow. It is a task run when its flow runs through Prefect, and else a plain call."""
+
+    @functools.wraps(body)
+    def step(*args: P.args, **kwargs: P.kwargs) -> R:
+        if _flow_run.get() is None:
+            return body(*args, **kwargs)
+        # A closure keeps the arguments from Prefect, which would walk through all of them.
+        return cast(R, _prefect_task(body.__name__)(lambda: body(*args, **kwargs)).value)
+
+    return step
+
+
+def launch(target: Callable[..., R], *, prefect: bool = False, **parameters: Any) -> R:
+    """Run a flow. Its parameters are small JSON values."""
+    body = cast(Callable[..., R], getattr(target, "body", target))
+    through_prefect = prefect or bool(os.environ.get("PREFECT_API_URL"))
+    run = _FlowRun() if through_prefect else None
+    token = _flow_run.set(run)
+    try:
+        return body(**parameters) if run is None else _launch_through_prefect(body, run, parameters)
+    finally:
+        _flow_run.reset(token)
+
+
+def conclude(state: str, markdown: Callable[[], str], key: str) -> None:
+    """Under Prefect, name the state in which the flow will end and attach a Markdown artifact."""
+    if run := _flow_run.get():
+        from prefect.artifacts import create_markdown_artifact
+
+        create_markdown_artifact(markdown(), key=key)
+        run.state = state
+
+
+class _Result:
+    """Hides a result from Prefect, which would walk through it."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
+def _launch_through_prefect(body: Callable[..., R], run: _FlowRun, parameters: dict[str, Any]) -> R:
+    try:
+        return cast(R, _prefect_flow(body)(**parameters).value)
+    except Exception as error:
+        if run.started:
+            raise (run.error or error) from None
+        cause = str(error).partition("\n")[0]
+        advice = "Start the server, or unset PREFECT_API_URL to run without it."
+        raise SetupError(f"Prefect could not start the run: {cause} {advice}") from None
+
+
+def _guarded(name: str, call: Callable[[], Any]) -> _Result:
+    run = _flow_run.get() or _FlowRun()
+    try:
+        return _Result(call())
+    except Exception as error:
+        hidden = isinstance(error, StepFailed)
+        run.error = run.error if hidden else error
+        message = str(error) if hidden else f"{name} raised {type(error).__name__}"
+    raise StepFailed(message)  # Outside the handler, so that the cause is not chained.
+
+
+class StepFailed(Exception):
+    """What Prefect sees of an error."""
+
+
+@functools.cache
+def _prefect_flow(body: Callable[..., Any]) -> Any:
+    prefect = _import_prefect()
+
+    @functools.wraps(body)
+    def tracked(*args: Any, **kwargs: Any) -> Any:
+        run = _flow_run.get() or _FlowRun()
+        run.started = True
+        token = _flow_run.set(run)
+        try:
+            result = _guarded(body.__name__, lambda: body(*args, **kwargs))
+        finally:
+            _flow_run.reset(token)
+        return prefect.states.Completed(name=run.state, data=result)
+
+    deployable = prefect.flow(tracked, persist_result=False, log_prints=False)
+    deployable.body = body
+    return deployable
+
+
+@functools.cache
+def _prefect_task(name: str) -> Any:
+    prefect = _import_prefect()
+
+    def run(call: Callable[[], Any]) -> _Result:
+        return _guarded(name, call)
+
+    return prefect.task(run, name=name, cache_policy=prefect.cache_policies.NO_CACHE, persist_result=False)
+
+
+def _import_prefect() -> Any:
+    for name, value in TELEMETRY_OFF.items():
+        os.environ.setdefault(name, value)
+    import prefect.cache_policies
+    import prefect.states
+
+    return prefect

@@ -1,0 +1,12 @@
+"""The `privacy` section of gatewright.yaml."""
+
+from msgspec import Struct
+
+
+class PrivacySettings(Struct, forbid_unknown_fields=True, kw_only=True):
+    patterns: list[str] = []
+    """More regular expressions whose matches are removed."""
+    keys: list[str] = []
+    """More keys whose values are removed."""
+    keep: list[str] = []
+    """Values that are never removed."""

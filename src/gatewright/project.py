@@ -1,0 +1,41 @@
+"""A user's project: its folder, the defaults in gatewright.yaml, and its stores."""
+
+from pathlib import Path
+from typing import Annotated
+
+from msgspec import Meta, Struct, field
+
+from gatewright.errors import InputError
+from gatewright.privacy.settings import PrivacySettings
+from gatewright.store import Store
+from gatewright.store.yaml_file import YamlFile
+from gatewright.traces.settings import TraceSettings
+
+SETTINGS_FILE = "gatewright.yaml"
+
+
+class Settings(Struct, forbid_unknown_fields=True, kw_only=True):
+    """gatewright.yaml. Paths in it are relative to the project."""
+
+    contract: str | None = None
+    dataset: str | None = None
+    traces: TraceSettings = field(default_factory=TraceSettings)
+    privacy: PrivacySettings = field(default_factory=PrivacySettings)
+    retention_days: Annotated[int, Meta(ge=1)] = 90
+    """How long candidate rows and stored trials are kept."""
+
+
+class Project:
+    def __init__(self, folder: str | Path = ".") -> None:
+        self.root = Path(folder).absolute()
+        if not self.root.is_dir():
+            raise InputError("There is no such project folder. `gatewright init` starts one.", folder)
+        path = Path(folder) / SETTINGS_FILE
+        self.settings = YamlFile(path).convert(Settings) if path.exists() else Settings()
+        self.work = Store(self.root / ".gatewright", private=True)
+        self.datasets = Store(self.root / "datasets")
+
+    def find(self, name: str | Path) -> Path:
+        """A path that the user gave: below the project if it is there, and else from the current folder."""
+        inside = self.root / name
+        return inside if inside.exists() and self.root != Path.cwd() else Path(name)

@@ -1,0 +1,127 @@
+"""A case: an input, and what is expected of the agent."""
+
+import re
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import msgspec
+from msgspec import UNSET, Struct, UnsetType
+
+from gatewright.errors import InputError
+from gatewright.runs.values import digest
+
+Class = Literal["C0", "C1", "C2", "C3"]
+Treatment = Literal["diagnostic", "compare", "review", "block"]
+Evidence = Literal["route", "calls", "results", "state"]
+Origin = Literal["expert", "trace", "synthetic", "regression"]
+
+
+class Action(Struct, omit_defaults=True, forbid_unknown_fields=True):
+    """An expected call. The arguments that it lists must match; others are free."""
+
+    name: str
+    args: dict[str, Any] = {}
+
+
+class Answer(Struct, omit_defaults=True, forbid_unknown_fields=True, kw_only=True):
+    """What a scripted tool does: return a result, raise an error, or time out."""
+
+    result: Any | UnsetType = UNSET
+    error: str | None = None
+    timeout: bool = False
+
+
+class Fixture(Answer, kw_only=True):
+    """A scripted tool. Without `args` it is the tool's default. A `sequence` repeats its last answer."""
+
+    tool: str
+    args: dict[str, Any] = {}
+    sequence: list[Answer] = []
+
+    def __post_init__(self) -> None:
+        if (self.result is not UNSET) + (self.error is not None) + self.timeout + bool(self.sequence) != 1:
+            raise ValueError("A fixture needs exactly one of `result`, `error`, `timeout` and `sequence`")
+
+
+class Case(Struct, omit_defaults=True, kw_only=True, gc=False):
+    """One row of a dataset. An expectation that is None is not checked."""
+
+    id: str = ""
+    query: str | None = None
+    messages: list[dict[str, Any]] | None = None
+    turns: list[str] | None = None
+    ground_truth: Any = None
+    context: Any = None
+    tool_definitions: list[dict[str, Any]] | None = None
+    intent: str | None = None
+    origin: Origin | None = None
+    reason: str | None = None
+    must_pass: bool = False
+    contract_id: str | None = None
+    clause: str | None = None
+    consequence_class: Class | None = None
+    release_treatment: Treatment | None = None
+    expected_route: str | None = None
+    expected_escalation: Any = None
+    expected_authority: Any = None
+    expected_tool_behavior: Any = None
+    evidence_required: list[Evidence] | None = None
+    expected_actions: list[str | Action] | None = None
+    allowed_tools: list[str] | None = None
+    prohibited_tools: list[str] | None = None
+    expected_state: Any = None
+    expected_findings: dict[str, str | bool] | None = None
+    fixtures: list[Fixture] | None = None
+    source_trace_id: str | None = None
+    source_decision_id: str | None = None
+    dataset_version: int | None = None
+    extra: dict[str, Any] = {}
+    """Columns that Gatewright does not know, kept as they came."""
+
+
+CASE_FIELDS = frozenset(Case.__struct_fields__) - {"extra"}
+EXPECTATIONS = (
+    "ground_truth",
+    "expected_route",
+    "expected_escalation",
+    "expected_authority",
+    "expected_tool_behavior",
+    "expected_actions",
+    "allowed_tools",
+    "prohibited_tools",
+    "expected_state",
+    "expected_findings",
+)
+
+
+def case_from_row(row: Mapping[str, Any]) -> Case:
+    """The case that a flat row describes. One with no id gets the id of its input."""
+    known: dict[str, Any] = {}
+    extra: dict[str, Any] = {}
+    for name, value in row.items():
+        if name not in CASE_FIELDS:
+            extra[name] = value
+        elif value is not None:
+            known[name] = value
+    if type(known.get("id")) is int:
+        known["id"] = str(known["id"])
+    try:
+        case = msgspec.convert(known, Case, strict=False)
+    except msgspec.ValidationError as error:
+        problem = re.sub(r" - at `\$\.", " in the field `", str(error))
+        raise InputError(f"{problem}. Correct the value, or leave it out.") from None
+    case.extra = extra
+    case.id = case.id or input_id(case)
+    return case
+
+
+def case_to_row(case: Case) -> dict[str, Any]:
+    """The flat row that `case_from_row` reads back to the same case."""
+    row: dict[str, Any] = msgspec.to_builtins(case)
+    extra: dict[str, Any] = row.pop("extra", {})
+    return row | extra
+
+
+def input_id(case: Case) -> str:
+    """An id from all that the agent is given, so that it survives a change to what is expected."""
+    return digest([case.query, case.messages, case.turns, case.context, case.fixtures])[:16]

@@ -1,0 +1,201 @@
+"""Chat messages in the forms of OpenAI (Chat Completions and Responses), Foundry and Anthropic.
+
+A result goes to an unanswered call with its id, or else with its tool's name, latest step first: recorded ids
+repeat and are sometimes absent. A form that might hide a call is refused, never skipped.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+from gatewright.errors import InputError
+from gatewright.runs.run import Call, Message
+from gatewright.runs.values import as_text, parse_arguments, parse_result
+
+ASSISTANT_ROLES = {"assistant", "ai", "model", "agent"}
+RESULT_PARTS = {"tool_result", "tool_call_response"}
+ARGUMENT_KEYS = ("arguments", "args", "input", "parameters", "action")
+RESULT_KEYS = ("tool_result", "output", "result", "response", "content")
+
+
+def parse_messages(items: Any) -> list[Message]:
+    if not isinstance(items, list):
+        raise InputError(f"`messages` must be a list, not {type(items).__name__}.")
+    conversation = _Conversation()
+    for number, item in enumerate(items, 1):
+        try:
+            conversation.add(item)
+        except (AttributeError, KeyError, TypeError):
+            raise InputError(f"Message {number} is not in OpenAI's or Foundry's form.") from None
+    return conversation.messages
+
+
+def record_result(call: Call, result: Any, failed: bool = False) -> None:
+    """Give a call its result. Text that starts with "Error", or an object with an `error`, is a failure."""
+    call.result = result = parse_result(result)
+    if isinstance(result, dict):
+        problem = result.get("error")
+    else:
+        problem = result if isinstance(result, str) and result[:6].lower() in ("error:", "error ") else None
+    call.ok = not (failed or problem)
+    if not call.ok:
+        call.error = as_text(problem or result)
+
+
+def to_openai(messages: Iterable[Message]) -> list[dict[str, Any]]:
+    """Messages in the Chat Completions form, with ids that do not repeat."""
+    items: list[dict[str, Any]] = []
+    for message in messages:
+        item: dict[str, Any] = {"role": message.role, "content": message.text}
+        items.append(item)
+        for call in message.calls:
+            call_id = f"call_{len(items)}"
+            function = {"name": call.name, "arguments": as_text(call.args)}
+            item.setdefault("tool_calls", []).append({"id": call_id, "type": "function", "function": function})
+            result = {"error": call.error} if call.result is None and call.error else call.result
+            items.append({"role": "tool", "tool_call_id": call_id, "content": as_text(result)})
+    return items
+
+
+class _Conversation:
+    def __init__(self) -> None:
+        self.messages: list[Message] = []
+        self.unanswered: list[Call] = []
+        self.step = 0
+
+    def add(self, item: dict[str, Any]) -> None:
+        role = item.get("role")
+        if role in ASSISTANT_ROLES:
+            self._assistant(item)
+        elif role == "tool" or role == "function":
+            self._tool(item)
+        elif role == "user" or role == "human":
+            self._user(item.get("content", item.get("parts")))
+        elif role == "system" or role == "developer":
+            self.messages.append(Message("system", _text(item.get("content", item.get("parts")))))
+        elif role is None:
+            self._responses_item(item)
+        else:
+            raise TypeError
+
+    def _user(self, content: Any) -> None:
+        results = [part for part in _parts(content) if part.get("type") in RESULT_PARTS]
+        for part in results:
+            self._result_part(part, {})
+        text = _text(content)
+        if text or not results:
+            self.messages.append(Message("user", text))
+
+    def _assistant(self, item: dict[str, Any]) -> None:
+        content = item.get("content", item.get("parts"))
+        asked = item.get("tool_calls") or ([item["function_call"]] if item.get("function_call") else [])
+        if isinstance(content, list):
+            in_parts = [part for part in _parts(content) if _is_call(part.get("type", ""))]
+            ids = {call.get("id") for call in asked} - {None}
+            asked = [*asked, *(part for part in in_parts if part.get("id") not in ids)]
+        message = Message("assistant", _text(content) or item.get("refusal") or "")
+        self.messages.append(message)
+        if asked:
+            self.step += 1
+            message.calls = [self._call(call) for call in asked]
+
+    def _responses_item(self, item: dict[str, Any]) -> None:
+        kind = item["type"]
+        if kind.endswith("_call_output"):
+            self._result_part(item, {})
+        elif _is_call(kind):
+            # Each call is an item of its own: it joins the message before it unless a result came between.
+            last = self.messages[-1] if self.messages else None
+            if last is None or last.role != "assistant" or any(call.ok is not None for call in last.calls):
+                self.messages.append(last := Message("assistant"))
+            self.step += not last.calls
+            last.calls.append(self._call(item))
+        elif kind not in ("reasoning", "mcp_list_tools", "mcp_approval_response", "item_reference"):
+            raise TypeError
+
+    def _call(self, item: dict[str, Any]) -> Call:
+        item = item.get("tool_call") or item
+        kind = item.get("type") or "function"
+        inner = item.get("function") or item.get("custom") or item
+        hosted = kind.endswith("_call") and kind not in ("tool_call", "function_call", "custom_tool_call")
+        name = inner.get("name") or kind.removesuffix("_call") if hosted else inner["name"]
+        arguments = inner["arguments"] if "arguments" in inner else _first(inner, ARGUMENT_KEYS)
+        call_id = item.get("call_id") or item.get("tool_call_id") or item.get("id")
+        call = Call(name.strip(), parse_arguments(arguments), self.step, None if call_id is None else str(call_id))
+        if hosted:
+            call.type = kind.removesuffix("_call")
+        if hosted and item.get("status") in ("completed", "failed"):
+            record_result(call, _first(item, RESULT_KEYS), item["status"] == "failed" or bool(item.get("error")))
+        else:
+            self.unanswered.append(call)
+        return call
+
+    def _tool(self, item: dict[str, Any]) -> None:
+        content = item.get("content", item.get("parts"))
+        if "tool_messages" in item:
+            for message in item["tool_messages"]:
+                self._tool(message)
+        elif not isinstance(content, list):
+            self._answer(item, content)
+        elif results := [part for part in _parts(content) if part.get("type") in RESULT_PARTS]:
+            for part in results:
+                self._result_part(part, item)
+        else:
+            self._answer(item, _unwrapped(content))
+
+    def _result_part(self, part: dict[str, Any], message: dict[str, Any]) -> None:
+        self._answer(message | part, _unwrapped(_first(part, RESULT_KEYS)))
+
+    def _answer(self, item: dict[str, Any], result: Any) -> None:
+        call_id = item.get("tool_call_id") or item.get("call_id") or item.get("tool_use_id") or item.get("id")
+        index = self._find(None if call_id is None else str(call_id), item.get("name"))
+        if index is None:
+            return
+        call = self.unanswered.pop(index)
+        record_result(call, result, bool(item.get("error") or item.get("is_error")) or item.get("status") == "error")
+        for later in self.unanswered[index:]:  # Asked for before this result came, so made together with it.
+            later.step = call.step
+
+    def _find(self, call_id: str | None, name: str | None) -> int | None:
+        found = None
+        for index, call in enumerate(self.unanswered):
+            fits = call.id == call_id if call_id and call.id else name is None or call.name == name
+            if fits and (found is None or call.step > self.unanswered[found].step):
+                found = index
+        return found
+
+
+def _is_call(kind: str) -> bool:
+    return kind.endswith(("_call", "tool_use")) or kind in ("tool-call", "mcp_approval_request")
+
+
+def _first(item: dict[str, Any], keys: tuple[str, ...]) -> Any:
+    return next((item[key] for key in keys if key in item), None)
+
+
+def _parts(content: Any) -> list[dict[str, Any]]:
+    return [part for part in content if isinstance(part, dict)] if isinstance(content, list) else []
+
+
+def _unwrapped(result: Any) -> Any:
+    """A result that is only text parts is their text."""
+    parts = _parts(result)
+    return _text(parts) if parts and all(part.get("type") == "text" for part in parts) else result
+
+
+def _text(content: Any) -> str:
+    if isinstance(content, str):
+        return content
+    if content is None:
+        return ""
+    if not isinstance(content, list):
+        raise TypeError
+    return "\n".join(text for part in content if (text := _part_text(part)))
+
+
+def _part_text(part: Any) -> str | None:
+    if isinstance(part, str):
+        return part
+    if part.get("type", "text") not in ("text", "input_text", "output_text", "refusal"):
+        return None
+    text = _first(part, ("text", "content", "refusal"))
+    return str(text["value"] if isinstance(text, dict) else text or "")
