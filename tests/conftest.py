@@ -10,3 +10,4 @@ def empty_project(tmp_path, monkeypatch):
     monkeypatch.delenv("GATEWRIGHT_REDACTION_KEY", raising=False)
     monkeypatch.setenv("DO_NOT_TRACK", "1")
     monkeypatch.setenv("HF_HUB_DISABLE_TELEMETRY", "1")
+    monkeypatch.setenv("GATEWRIGHT_AZURE_TOKEN", "fake-azure-token")  # So that DefaultAzureCredential is never asked.

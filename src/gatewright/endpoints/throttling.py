@@ -1,0 +1,86 @@
+"""Waiting out a rate limit. The wait counts towards neither a trial's time limit nor its latency."""
+
+import asyncio
+import random
+import time
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
+from contextvars import ContextVar
+
+MAX_WAIT = 180.0
+
+
+class Stopwatch:
+    """Times a piece of work and holds its time limit. It stands still while that work is throttled."""
+
+    def __init__(self, limit: asyncio.Timeout) -> None:
+        self._limit = limit
+        self._started = time.monotonic()
+
+    @property
+    def seconds(self) -> float:
+        return time.monotonic() - self._started
+
+    def discount(self, seconds: float) -> None:
+        self._started += seconds
+        if (when := self._limit.when()) is not None and not self._limit.expired():
+            self._limit.reschedule(when + seconds)
+
+
+_stopwatches: ContextVar[tuple[Stopwatch, ...]] = ContextVar("stopwatches", default=())
+
+
+@asynccontextmanager
+async def time_limit(seconds: float | None) -> AsyncIterator[Stopwatch]:
+    """As `asyncio.timeout`, but time spent waiting out a rate limit is not counted."""
+    async with asyncio.timeout(seconds) as limit:
+        stopwatch = Stopwatch(limit)
+        token = _stopwatches.set((*_stopwatches.get(), stopwatch))
+        try:
+            yield stopwatch
+        finally:
+            _stopwatches.reset(token)
+
+
+class Throttle:
+    """One endpoint's rate limit. When one request is told to wait, all wait."""
+
+    def __init__(self, max_wait: float = MAX_WAIT) -> None:
+        self._max_wait = max_wait
+        self._resume_at = 0.0
+        self._refusing_since: float | None = None
+
+    async def wait(self) -> None:
+        while (left := self._resume_at - time.monotonic()) > 0:
+            left *= random.uniform(1, 1.2)  # So that those waiting do not all return at once.
+            for stopwatch in _stopwatches.get():
+                stopwatch.discount(left)
+            await asyncio.sleep(left)
+
+    def accepted(self) -> None:
+        self._refusing_since = None
+
+    def refused(self, asked: float | None) -> bool:
+        """Note a refusal. False if waiting would mean that the endpoint had accepted nothing for `max_wait`."""
+        now = time.monotonic()
+        self._refusing_since = self._refusing_since or now
+        so_far = now - self._refusing_since
+        seconds = min(max(so_far, 0.5), 8) if asked is None else max(asked, 0.05)
+        if so_far + seconds > self._max_wait:
+            return False
+        self._resume_at = max(self._resume_at, now + seconds)
+        return True
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    """The seconds that a response asks for, as milliseconds, seconds or a date."""
+    from email.utils import parsedate_to_datetime
+
+    with suppress(KeyError, ValueError):
+        return int(headers["retry-after-ms"]) / 1000
+    with suppress(KeyError, ValueError):
+        value = headers["retry-after"]
+        if value.replace(".", "", 1).isdigit():
+            return float(value)
+        return parsedate_to_datetime(value).timestamp() - time.time()
+    return None
