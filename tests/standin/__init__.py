@@ -1,5 +1,25 @@
-"""A loopback stand-in for the services that Gatewright calls."""
+"""A loopback stand-in for the services that Gatewright calls. It refuses what they would refuse.
 
-from standin.server import Server, refusal
+Each part is a class with `routes`, in a file of its own. Serve the parts that a test needs:
 
-__all__ = ["Server", "refusal"]
+    models = Models({"judge": lambda request: "good"})
+    with Server([*models.routes, *Evaluations().routes]) as server:
+        endpoint = server.url + PROJECT
+"""
+
+from standin.access import AZURE_KEY, OPENAI_KEY, PROJECT, TOKEN, project_route
+from standin.models import Models, calls
+from standin.server import Refusal, Server, refusal
+
+__all__ = [
+    "AZURE_KEY",
+    "OPENAI_KEY",
+    "PROJECT",
+    "TOKEN",
+    "Models",
+    "Refusal",
+    "Server",
+    "calls",
+    "project_route",
+    "refusal",
+]

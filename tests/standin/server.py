@@ -22,6 +22,13 @@ def refusal(status, code, message, headers=None, **more):
     return web.json_response({"error": {"code": code, "message": message, **more}}, status=status, headers=headers)
 
 
+class Refusal(Exception):
+    """Raised by a route or a script, with the arguments of `refusal`."""
+
+    def __init__(self, *args, **more):
+        self.response = refusal(*args, **more)
+
+
 class Server:
     """`with Server(routes) as server` serves aiohttp routes at `server.url`."""
 
@@ -64,4 +71,7 @@ class Server:
             if fault[0] > 0 and fault[1] in request.path:
                 fault[0] -= 1
                 return fault[2]()
-        return await handler(request)
+        try:
+            return await handler(request)
+        except Refusal as refused:
+            return refused.response

@@ -18,6 +18,7 @@ SIGN_IN = (
     "Run `az login`; in CI, sign in with OIDC, or set AZURE_TENANT_ID, AZURE_CLIENT_ID and AZURE_CLIENT_SECRET. "
     f"{TOKEN_VARIABLE}, if it is set, is used instead of all of these."
 )
+FOUNDRY_SCOPE = "https://ai.azure.com/.default"
 RENEW_BEFORE = 120
 
 

@@ -2,7 +2,7 @@
 
 import functools
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import urlsplit
 
@@ -73,10 +73,14 @@ class Http:
         """The response, whatever its status. Raises RequestFailed if none came, or if throttling did not end."""
         body = None if json is None else msgspec.json.encode(json)
         headers = {**({"Content-Type": "application/json"} if body else {}), **(headers or {})}
+        return await self.paced(url, lambda: self._send(method, url, headers, body))
+
+    async def paced(self, url: str, send: Callable[[], Awaitable[Response]]) -> Response:
+        """The first response that is not throttling. `send` may use another transport, such as an SDK's."""
         throttle = self._throttles[origin(url)]
         while True:
             await throttle.wait()
-            response = await self._send(method, url, headers, body)
+            response = await send()
             if not _is_throttled(response):
                 throttle.accepted()
                 return response
