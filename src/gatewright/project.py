@@ -5,6 +5,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct, field
 
+from gatewright.endpoints.settings import FoundrySettings
 from gatewright.errors import InputError
 from gatewright.privacy.settings import PrivacySettings
 from gatewright.store import Store
@@ -19,6 +20,7 @@ class Settings(Struct, forbid_unknown_fields=True, kw_only=True):
 
     contract: str | None = None
     dataset: str | None = None
+    foundry: FoundrySettings = field(default_factory=FoundrySettings)
     traces: TraceSettings = field(default_factory=TraceSettings)
     privacy: PrivacySettings = field(default_factory=PrivacySettings)
     retention_days: Annotated[int, Meta(ge=1)] = 90
