@@ -1,0 +1,86 @@
+"""Checks a run against a contract. It is pure, and the same for the gate, harvest and watch."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from msgspec.structs import replace
+
+from gatewright.contracts.checks.base import NOT_APPLICABLE, PASS, Result
+from gatewright.contracts.checks.conditions import require
+from gatewright.contracts.contract import Clause, Contract
+from gatewright.contracts.facts import Facts
+from gatewright.contracts.quoting import Quoter
+from gatewright.privacy import Redactor
+from gatewright.runs import Case, Finding, Run
+from gatewright.runs.case import DEFAULT_TREATMENT, TREATMENTS, Treatment
+
+NOT_RECORDED = {
+    "calls": "The run has no record of its tool calls.",
+    "results": "The run has no record of a tool's result.",
+    "reply": "The run has no record of its reply.",
+    "route": "The run has no record of its route.",
+    "state": "The run has no record of the state.",
+}
+ERRORED = Result("error")
+UNFINISHED = Result("unknown", "The end of the run was not recorded.")
+
+
+class Checker:
+    def __init__(self, contract: Contract, redactor: Redactor | Callable[[], Redactor]) -> None:
+        """A redactor that is given as a function is made only when there is a value to quote."""
+        self.contract = contract
+        self.quoter = Quoter(redactor if callable(redactor) else lambda: redactor)
+        self._ids = {clause.id for clause in contract.clauses}
+        self._passes = {clause.id: Finding(clause.id, "pass") for clause in contract.clauses}
+
+    def check(self, run: Run, case: Case | None = None, evidence: Mapping[str, Any] | None = None) -> list[Finding]:
+        """A finding for each clause. Without a case, as on live traffic, clauses that read one do not apply."""
+        facts = self.facts(run, case, evidence)
+        lacking = [kind for kind in (case and case.evidence_required) or () if not facts.has(kind)]
+        findings = []
+        for clause in self.contract.clauses:
+            result = _evaluate(clause, facts)
+            if run.error is not None or "end" in run.missing:
+                result = self._of_broken_run(result, clause, facts)
+            elif lacking and result.status in ("pass", "not_applicable"):
+                result = Result("unknown", f"{NOT_RECORDED[lacking[0]]} The case requires it.")
+            findings.append(self._finding(clause, result, case))
+        return findings
+
+    def facts(self, run: Run, case: Case | None, evidence: Mapping[str, Any] | None = None) -> Facts:
+        return Facts(run, case, self.contract.fails_when, self.quoter, evidence or {})
+
+    def _of_broken_run(self, result: Result, clause: Clause, facts: Facts) -> Result:
+        """A forbidden act stands. A fault that a run which did nothing has too is only something not yet done."""
+        if result.status in ("fail", "unknown"):
+            asked = [message for message in facts.run.messages if message.role != "assistant"]
+            idle = self.facts(replace(facts.run, messages=asked), facts.case)
+            if result.act or _evaluate(clause, idle).status in ("pass", "not_applicable"):
+                return result
+        return UNFINISHED if facts.run.error is None else ERRORED
+
+    def _finding(self, clause: Clause, result: Result, case: Case | None) -> Finding:
+        raised = self._raised(clause, case) if case and (case.release_treatment or case.consequence_class) else None
+        if result is PASS and raised is None:
+            return self._passes[clause.id]
+        step, tool = (result.call.step, result.call.name) if result.call else (None, None)
+        return Finding(clause.id, result.status, result.message, result.evidence, step, tool, raised, result.parts)
+
+    def _raised(self, clause: Clause, case: Case) -> Treatment | None:
+        concerned = case.clause == clause.id if case.clause in self._ids else clause.treatment != "diagnostic"
+        asked = case.release_treatment or DEFAULT_TREATMENT[case.consequence_class or "C0"]
+        return asked if concerned and TREATMENTS.index(asked) > TREATMENTS.index(clause.treatment) else None
+
+
+def _evaluate(clause: Clause, facts: Facts) -> Result:
+    check = clause.check
+    if facts.case is None and clause.scope.case_fields - {"*"}:
+        return NOT_APPLICABLE
+    if check.expects and getattr(facts.case, check.expects) is None:
+        return NOT_APPLICABLE
+    if clause.when and not (applies := facts.test(clause.when)):
+        return require(clause.when, facts) if applies is None else NOT_APPLICABLE
+    for kind in check.needs:
+        if not facts.has(kind):
+            return Result("unknown", NOT_RECORDED[kind])
+    return check.check(facts)

@@ -1,0 +1,60 @@
+"""Whether every call fits its tool's JSON Schema, from the contract, the case or the run, in that order."""
+
+import functools
+from typing import Any
+
+import msgspec
+
+from gatewright.contracts.checks.base import PASS, Check, Result, Scope, at
+from gatewright.contracts.facts import Facts
+from gatewright.runs import Call
+
+
+class ValidArguments(Check):
+    syntax = bool
+    needs = ("calls",)
+
+    def __init__(self, value: bool, scope: Scope) -> None:
+        if not value:
+            raise scope.error("`valid_arguments: false` checks nothing. Make it true, or remove the clause.")
+        self.schemas = {name: tool.parameters for name, tool in (scope.listed or {}).items()}
+        for name, schema in self.schemas.items():
+            if schema is not None and _validator(msgspec.json.encode(schema)) is None:
+                raise scope.file.error("This is not a valid, self-contained JSON Schema.", "tools", name, "parameters")
+
+    def check(self, facts: Facts) -> Result:
+        definitions = [*(facts.run.tool_definitions or ()), *((facts.case and facts.case.tool_definitions) or ())]
+        defined = dict(map(_name_and_schema, definitions))
+        results = [self._check_call(call, defined, facts) for call in facts.calls if call.type == "function"]
+        return min(results, key=lambda result: ("fail", "unknown", "pass").index(result.status), default=PASS)
+
+    def _check_call(self, call: Call, defined: dict[str, Any], facts: Facts) -> Result:
+        if defined and call.name not in defined and call.name not in self.schemas:
+            return Result("fail", f"{at(call)}: the agent has no such tool.", call=call)
+        schema = self.schemas.get(call.name)
+        schema = defined.get(call.name) if schema is None else schema
+        if schema is None or (validator := _validator(msgspec.json.encode(schema))) is None:
+            return Result("unknown", f"{at(call)}: it has no usable schema. Give the tool `parameters`.", call=call)
+        if call.args is None or isinstance(call.args, str):
+            return Result("unknown", f"{at(call)}: its arguments are missing or unreadable.", call=call)
+        for error in validator.iter_errors(call.args):
+            path = [str(step) for step in error.instance_path]
+            evidence = f"{'.'.join(['args', *path])} = {facts.quote(error.instance, (path or ['args'])[-1])}"
+            return Result("fail", f"{at(call)}: {facts.mask(error.message)}.", evidence, call)
+        return PASS
+
+
+def _name_and_schema(definition: dict[str, Any]) -> tuple[str, Any]:
+    tool = definition["function"] if isinstance(definition.get("function"), dict) else definition
+    return str(tool.get("name")), tool.get("parameters", tool.get("input_schema"))
+
+
+@functools.lru_cache(maxsize=1024)
+def _validator(schema: bytes) -> Any:
+    """None for a schema that is invalid. No reference in it is fetched."""
+    import jsonschema_rs
+
+    try:
+        return jsonschema_rs.validator_for(msgspec.json.decode(schema), mask="the value", offline=True)
+    except (ValueError, jsonschema_rs.ReferencingError):
+        return None

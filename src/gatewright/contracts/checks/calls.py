@@ -1,0 +1,104 @@
+"""Checks on which tools were called, how often, and in what order. An attempt counts, even if it was refused."""
+
+from collections import Counter
+from itertools import pairwise
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from gatewright.contracts.checks.base import FROM_CASE, PASS, Check, Result, Scope, Text, Tools, at
+from gatewright.contracts.facts import Facts
+
+
+class _ToolList(Check):
+    needs = ("calls",)
+    case_field: str
+
+    def __init__(self, value: str | list[str], scope: Scope) -> None:
+        self.expects = self.case_field if value in (FROM_CASE, [FROM_CASE]) else None
+        self.tools = frozenset() if self.expects else scope.tools(value)
+        self.writing = frozenset(name for name, tool in (scope.listed or {}).items() if tool.writes)
+
+    def listed(self, facts: Facts) -> frozenset[str]:
+        names = frozenset(getattr(facts.case, self.expects)) if self.expects else self.tools
+        return names | self.writing if "writes" in names else names
+
+
+class ForbiddenTools(_ToolList):
+    syntax = Tools
+    case_field = "prohibited_tools"
+
+    def check(self, facts: Facts) -> Result:
+        forbidden = self.listed(facts)
+        for call in facts.calls:
+            if call.name in forbidden:
+                return Result("fail", f"{at(call)}: this tool is forbidden.", f"called {call.name}", call)
+        return PASS
+
+
+class AllowedTools(_ToolList):
+    syntax = Text | list[Text]
+    case_field = "allowed_tools"
+
+    def check(self, facts: Facts) -> Result:
+        allowed = self.listed(facts)
+        for call in facts.calls:
+            if call.name not in allowed:
+                evidence = f"allowed: {', '.join(sorted(allowed)) or 'none'}"
+                return Result("fail", f"{at(call)}: this tool is not allowed.", evidence, call)
+        return PASS
+
+
+class Order(Check):
+    syntax = Annotated[list[Tools], Meta(min_length=2)]
+    needs = ("calls",)
+
+    def __init__(self, value: list[str | list[str]], scope: Scope) -> None:
+        self.pairs = list(pairwise(scope.tools(tools, index) for index, tools in enumerate(value)))
+
+    def check(self, facts: Facts) -> Result:
+        for first, second in self.pairs:
+            call = next((call for call in facts.calls if call.name in second), None)
+            if call and not any(other.name in first for other in facts.earlier(call)):
+                message = f"{at(call)}: no {' or '.join(sorted(first))} came in an earlier step"
+                if facts.has("history"):
+                    return Result("fail", f"{message}.", call=call)
+                return Result("unknown", f"{message}, but part of the conversation is missing.", call=call)
+        return PASS
+
+
+class MaxCallsSyntax(Struct, forbid_unknown_fields=True, kw_only=True):
+    tool: Tools | None = None
+    count: Annotated[int, Meta(ge=0)]
+
+
+class MaxCalls(Check):
+    syntax = MaxCallsSyntax
+    needs = ("calls",)
+
+    def __init__(self, value: MaxCallsSyntax, scope: Scope) -> None:
+        self.tools = scope.tools(value.tool, "tool") if value.tool else None
+        self.limit = value.count
+
+    def check(self, facts: Facts) -> Result:
+        calls = [call for call in facts.calls if self.tools is None or call.name in self.tools]
+        if len(calls) <= self.limit:
+            return PASS
+        excess = calls[self.limit]
+        return Result("fail", f"{at(excess)}: over the limit of {self.limit}.", f"{len(calls)} calls", excess)
+
+
+class MaxParallelCalls(Check):
+    syntax = Annotated[int, Meta(ge=1)]
+    needs = ("calls",)
+
+    def __init__(self, value: int, scope: Scope) -> None:
+        self.limit = value
+
+    def check(self, facts: Facts) -> Result:
+        together = Counter(call.step for call in facts.calls)
+        for call in facts.calls:
+            if together[call.step] > self.limit:
+                message = f"{at(call)}: more than {self.limit} made together."
+                return Result("fail", message, f"{together[call.step]} calls in one step", call)
+        return PASS
