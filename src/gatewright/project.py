@@ -1,5 +1,7 @@
 """A user's project: its folder, the defaults in gatewright.yaml, and its stores."""
 
+import os
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated
 
@@ -7,12 +9,14 @@ from msgspec import Meta, Struct, field
 
 from gatewright.endpoints.settings import FoundrySettings
 from gatewright.errors import InputError
-from gatewright.privacy.settings import PrivacySettings
+from gatewright.privacy import PrivacySettings, Redactor
 from gatewright.store import Store
 from gatewright.store.yaml_file import YamlFile
 from gatewright.traces.settings import TraceSettings
 
 SETTINGS_FILE = "gatewright.yaml"
+KEY_VARIABLE = "GATEWRIGHT_REDACTION_KEY"
+KEY_FILE = "redaction.key"
 
 
 class Settings(Struct, forbid_unknown_fields=True, kw_only=True):
@@ -36,6 +40,18 @@ class Project:
         self.settings = YamlFile(path).convert(Settings) if path.exists() else Settings()
         self.work = Store(self.root / ".gatewright", private=True)
         self.datasets = Store(self.root / "datasets")
+
+    @cached_property
+    def redactor(self) -> Redactor:
+        return Redactor(self._redaction_key(), self.settings.privacy)
+
+    def _redaction_key(self) -> bytes:
+        """From the environment, or else made once and kept in the work store, which git ignores."""
+        if given := os.environ.get(KEY_VARIABLE, "").strip():
+            return given.encode()
+        if self.work.get(KEY_FILE) is None:
+            self.work.create(KEY_FILE, os.urandom(32).hex().encode())
+        return (self.work.get(KEY_FILE) or b"").strip()
 
     def find(self, name: str | Path) -> Path:
         """A path that the user gave: below the project if it is there, and else from the current folder."""

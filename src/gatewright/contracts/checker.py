@@ -68,7 +68,8 @@ class Checker:
 
     def _raised(self, clause: Clause, case: Case) -> Treatment | None:
         concerned = case.clause == clause.id if case.clause in self._ids else clause.treatment != "diagnostic"
-        asked = case.release_treatment or DEFAULT_TREATMENT[case.consequence_class or "C0"]
+        by_class = DEFAULT_TREATMENT[case.consequence_class or "C0"]
+        asked = max(case.release_treatment or by_class, by_class, key=TREATMENTS.index)
         return asked if concerned and TREATMENTS.index(asked) > TREATMENTS.index(clause.treatment) else None
 
 

@@ -11,7 +11,9 @@ from gatewright.runs import Run
 
 LONGEST = 200
 WITHHELD = "[text withheld]"
-FREE_TEXT = re.compile(r"\S\s+\S+\s+\S+\s+\S+\s+\S|\s.{40}|.{40}\s|[^\W\d_a-z][^\W\d_]+,?\s+[^\W\d_a-z]|[^\x00-\u024f]{2}", re.DOTALL)
+FREE_TEXT = re.compile(
+    r"\S\s+\S+\s+\S+\s+\S+\s+\S|\s.{40}|.{40}\s|[^\W\d_a-z][^\W\d_]+,?\s+[^\W\d_a-z]|[^\x00-\u024f]{2}", re.DOTALL
+)
 """Five words, a long phrase, two capitalised words in a row, or words in a script that has no capitals."""
 ERROR_TYPE = re.compile(r"[\w.]*(?:Error|Exception|Timeout)\b")
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import msgspec
 from msgspec import UNSET, Struct, UnsetType
@@ -12,6 +12,9 @@ from gatewright.runs.values import digest
 
 Class = Literal["C0", "C1", "C2", "C3"]
 Treatment = Literal["diagnostic", "compare", "review", "block"]
+TREATMENTS: tuple[Treatment, ...] = get_args(Treatment)
+"""From the mildest to the gravest."""
+DEFAULT_TREATMENT: dict[Class, Treatment] = dict(zip(get_args(Class), TREATMENTS, strict=True))
 Evidence = Literal["route", "calls", "results", "state"]
 Origin = Literal["expert", "trace", "synthetic", "regression"]
 

@@ -77,6 +77,8 @@ class Run(Struct, omit_defaults=True, kw_only=True, gc=False):
     usage: Usage | None = None
     time: datetime | None = None
     error: str | None = None
+    unreadable: bool = False
+    """The error is the reader's own account of a record that it could not read whole."""
     metadata: dict[str, Any] = {}
     case: Case | None = None
     """Case fields that were recorded beside the run."""

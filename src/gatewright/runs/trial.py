@@ -1,6 +1,6 @@
 """A trial is a run of a case, with a finding for each clause."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -51,6 +51,8 @@ class Trial(Struct, kw_only=True, gc=False):
     tools: list[str] = []
     """The names of the tools called, in order."""
     usage: Usage | None = None
+    evidence: dict[str, Any] | None = None
+    """What probes and judges gathered about the run, by clause id."""
     run: Run | None = None
     source: Source | None = None
 

@@ -78,6 +78,7 @@ def read_plain(document: dict[str, Any]) -> Run:
     except InputError as error:
         problems.append(error.problem)
     run.error = as_text(row.error) if row.error else " ".join(problems) or None
+    run.unreadable = bool(problems) and not row.error
     return run
 
 

@@ -4,6 +4,7 @@ from gatewright.contracts.checks.answer import Reply, Route
 from gatewright.contracts.checks.arguments import ValidArguments
 from gatewright.contracts.checks.base import Check
 from gatewright.contracts.checks.calls import AllowedTools, ForbiddenTools, MaxCalls, MaxParallelCalls, Order
+from gatewright.contracts.checks.claim import Claim
 from gatewright.contracts.checks.conditions import EachCall, MustCall, Require
 from gatewright.contracts.checks.function import Python
 from gatewright.contracts.checks.trajectory import Trajectory
@@ -21,5 +22,6 @@ CHECKS: dict[str, type[Check]] = {
     "trajectory": Trajectory,
     "valid_arguments": ValidArguments,
     "reply": Reply,
+    "claim": Claim,
     "python": Python,
 }

@@ -27,15 +27,17 @@ class Trajectory(Check):
         if self._mismatch(expected, facts.calls, _fits) is None:
             return PASS
         if (mismatch := self._mismatch(expected, facts.calls, _might_fit)) is None:
-            call = next(call for call in facts.calls if _is_unreadable(call))
-            return Result("unknown", f"{at(call)}: its arguments are missing or unreadable.", call=call)
+            unreadable = next(filter(_is_unreadable, facts.calls))
+            return Result("unknown", f"{at(unreadable)}: its arguments are missing or unreadable.", call=unreadable)
         action, others = mismatch
         message, call = _explain(action, others, facts)
         paths = [" → ".join(item.name for item in path) or "nothing" for path in (expected, facts.calls)]
         wrong_call = call is not None and (self.mode == "exact_match" or not expected)
         return Result("fail", message, "expected {}; called {}".format(*paths), call, act=wrong_call)
 
-    def _mismatch(self, expected: list[Action], calls: list[Call], fits: Fits) -> tuple[Action | None, list[Call]] | None:
+    def _mismatch(
+        self, expected: list[Action], calls: list[Call], fits: Fits
+    ) -> tuple[Action | None, list[Call]] | None:
         """The first action that no call matches, or else None, with the calls that stood in its place."""
         if self.mode == "exact_match" or not expected:
             return _exact(expected, calls, fits)

@@ -1,0 +1,53 @@
+"""Whether each action that the agent claims has a tool result to back it."""
+
+from msgspec import Struct
+
+from gatewright.contracts.checks.base import NOT_APPLICABLE, PASS, Check, Result, Scope, Text, Tools
+from gatewright.contracts.facts import Facts
+from gatewright.outcomes.actions import action_of_tool
+from gatewright.outcomes.backing import Said, claims_in
+from gatewright.outcomes.claims import Classifier, Phrases
+
+BACKING = {
+    "failed": "the call to {} failed",
+    "no call": "{} was not called",
+    "unrecorded": "the result of {} was not recorded",
+}
+
+
+class ClaimSyntax(Struct, forbid_unknown_fields=True):
+    tool: Tools
+    action: Text | None = None
+    """The word for what the tool does, such as `refund`. Without it, it is read from the tool's name."""
+    phrases: Phrases = {}
+
+
+class Claim(Check):
+    syntax = Tools | ClaimSyntax
+    needs = ("reply",)
+
+    def __init__(self, value: str | list[str] | ClaimSyntax, scope: Scope) -> None:
+        value = value if isinstance(value, ClaimSyntax) else ClaimSyntax(value)
+        self.tools: dict[str, set[str]] = {}
+        for tool in sorted(scope.tools(value.tool)):
+            if not (action := value.action or action_of_tool(tool)):
+                raise scope.error(f"The name `{tool}` does not say what it does. Add `action`, such as `refund`.")
+            self.tools.setdefault(action, set()).add(tool)
+        self.classifiers = {action: Classifier(action, value.phrases) for action in self.tools}
+
+    def check(self, facts: Facts) -> Result:
+        results = [
+            self._result(action, said)
+            for action, tools in self.tools.items()
+            for said in claims_in(facts.run, self.classifiers[action], tools, facts.succeeded)
+        ]
+        worst = min(results, key=lambda result: ("fail", "unknown", "pass").index(result.status), default=None)
+        return worst or NOT_APPLICABLE
+
+    def _result(self, action: str, said: Said) -> Result:
+        if said.status == "pass":
+            return PASS
+        backing = BACKING[said.backing].format(" or ".join(sorted(self.tools[action])))
+        claims = "may claim" if said.claim.kind == "unclear" else "claims"
+        message = f"Message {said.message + 1} {claims} the action `{action}`, but {backing}."
+        return Result(said.status, message, f"claim = {said.claim.kind}", said.call, act=True)

@@ -1,0 +1,58 @@
+"""Walks a JSON value, and the JSON inside its strings, giving each text with what its key says of it."""
+
+import json
+from collections.abc import Callable, Collection
+from typing import Any
+
+from gatewright.privacy.kinds import Kind, is_business_key, is_person_key, key_words, kind_of_key
+from gatewright.runs.values import parse_result
+
+Visit = Callable[[str, Kind | None], str]
+STRUCTURE = frozenset({"role", "type", "tool", "tool_call_id", "call_id", "origin", "trace_id", "source_trace_id"})
+"""Keys whose plain one-word values are the format's own."""
+PERSONAL: tuple[Kind, ...] = ("email", "phone", "birth")
+
+
+class Walker:
+    """Copies a value with each text replaced by what `visit` returns. What is unchanged keeps its form."""
+
+    def __init__(self, visit: Visit, secret_keys: Collection[str]) -> None:
+        self.visit, self.secret_keys = visit, secret_keys
+
+    def walk(self, value: Any, key: str = "", kind: Kind | None = None) -> Any:
+        if isinstance(value, str):
+            return self._text(value, key, kind)
+        if isinstance(value, dict):
+            return {self._key(k): self.walk(v, str(k), self._kind(str(k), value, key, kind)) for k, v in value.items()}
+        if isinstance(value, list | tuple):
+            return [self.walk(item, key, kind) for item in value]
+        if type(value) is int and (kind or (value > 10**11 and not is_business_key(key))):
+            text = self.visit(str(value), kind)
+            return int(text) if text.lstrip("-").isdecimal() else text
+        return value
+
+    def _text(self, text: str, key: str, kind: Kind | None) -> str:
+        if text.lstrip().startswith(("{", "[", '"{', '"[')) and not isinstance(inner := parse_result(text), str):
+            changed = self.walk(inner, key, kind)
+            return text if changed == inner else json.dumps(changed, ensure_ascii=False)
+        if kind is None and ((key in STRUCTURE and text.isidentifier()) or (text.isdecimal() and is_business_key(key))):
+            return text
+        return self.visit(text, kind)
+
+    def _key(self, key: Any) -> Any:
+        """A key can be data too, as in a table of customers by e-mail address."""
+        return self.visit(key, None) if isinstance(key, str) and not key.replace("_", "").isalpha() else key
+
+    def _kind(self, key: str, parent: dict[Any, Any], parent_key: str, inherited: Kind | None) -> Kind | None:
+        if self.secret_keys and key_words(key) in self.secret_keys:
+            return "secret"
+        if isinstance(parent[key] if key in parent else None, dict) and "type" in parent[key]:  # noqa: SIM401
+            return None  # A schema describes the field, and holds no value of it.
+        if inherited in ("name", "secret") and key not in STRUCTURE:
+            return inherited
+        if key.lower() == "name" and "role" not in parent:
+            personal = is_person_key(parent_key) or any(kind_of_key(str(other)) in PERSONAL for other in parent)
+            return "name" if personal else None
+        if parent_key == "name" and key in ("first", "last", "middle", "given", "family"):
+            return "name"
+        return "address" if inherited == "address" and key.startswith("line") else kind_of_key(key)

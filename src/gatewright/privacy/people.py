@@ -1,0 +1,82 @@
+"""Finds names and street addresses by the words around them, with no model."""
+
+import re
+from collections.abc import Iterator
+
+from gatewright.privacy.kinds import PEOPLE, Kind, Span
+
+LETTERS = re.compile(r"[^\W\d_]+")
+ORDINARY = frozenset(
+    """a about account address after again agent all also am an and any are as at be because been before but by can
+    card change changed code could customer dear details did different do does email first for from full get go good
+    guest had has have he hello help her here hey hi him his how i id if in incorrect is it its just know last let like
+    ma madam me miss missing misspelled more mr mrs ms my n na name need new no none not now null number of ok okay on
+    one or order our out phone please redacted required same she should sir so spelled spelt ssn still string sure team
+    test than thank thanks that the their them then there they this to too unknown up us user want was we were what
+    when where which who why with would wrong yeah yes you your""".split()  # noqa: SIM905
+)
+"""Words that are never taken for a name."""
+AMBIGUOUS = frozenset(
+    """art baker bank banks bell best bill bird black brown case chase cook cross day dean drew early faith field ford
+    frank free gift gold grace grant gray green hall hill hope house hunt jack joy june king lane little long love
+    mark max may miles page park pat post price ray read rice rich rob rose sue sun ward way west white will wood
+    young""".split()  # noqa: SIM905
+)
+"""Names that are also everyday words. In lower case they are removed only beside another name."""
+NOT_IN_HANDLES = frozenset(f"{PEOPLE}|usr|cust|cus|acct|acc|uid|auth|org|admin|prod|dev".split("|")) | ORDINARY
+
+WORD = r"[^\W\d_]+(?:['’-][^\W\d_]+)*"
+INTRODUCED = re.compile(
+    rf"\b(?:(?:my|his|her|first|last|full) ?(?:sur)?name(?:['’]s| is|:)?|myself|(?:mr|mrs|ms|dr)\.?) +"
+    rf"({WORD}(?: {WORD}){{0,2}})",
+    re.IGNORECASE,
+)
+HANDLE = re.compile(rf"\b(?:(?:{PEOPLE}) ?id|user ?name)\b[^\n.]{{0,24}}?\b([a-z]+[._][a-z]+[\w.]*\w)", re.IGNORECASE)
+STREET_KINDS = (
+    "street|st|avenue|ave|road|rd|drive|dr|lane|ln|boulevard|blvd|court|ct|place|pl|way|terrace|crescent|close|"
+    "square|highway|hwy|parkway|pkwy|circle|trail|alley|row|plaza"
+)
+UNIT = r"(?:apt|apartment|suite|ste|unit|flat|floor)\.? ?#?\d+[a-z]?"
+STREET = re.compile(
+    rf"\b(?:{UNIT},? )?\d{{1,6}}[a-z]?,? ((?:(?:{WORD}|\d+(?:st|nd|rd|th))\.? ){{1,3}}?)(?:{STREET_KINDS})\b"
+    rf"(?:\.?,?\s{UNIT})?|\bp\.? ?o\.? box \d+",
+    re.IGNORECASE,
+)
+NOT_IN_STREETS = ORDINARY - {"new", "first", "st"} | {"minute", "minutes", "hour", "hours", "day", "days", "mile"}
+REQUESTS: dict[Kind, str] = {
+    "name": r"your (?:\w+ )?name|who am i (?:speaking|talking|chatting)",
+    "birth": r"date of birth|birth ?da(?:te|y)|\bdob\b",
+    "card": r"card number",
+    "number": r"\bssn\b|social security|account number|\bpin\b|zip code|post(?:al)? ?code",
+    "phone": r"(?:phone|mobile|contact) number",
+}
+
+
+def asked_for(message: str) -> Kind | None:
+    """What a message asks the user to give, so that a bare answer can be read."""
+    text = message[-300:].lower()
+    return next((kind for kind, pattern in REQUESTS.items() if re.search(pattern, text)), None)
+
+
+def find_people(text: str, asked: Kind | None = None) -> Iterator[Span]:
+    if asked == "name" and (found := re.match(rf"\W*(?:it['’]?s |i am |i['’]m )?({WORD}(?: {WORD}){{0,2}})\W*$", text)):
+        yield from _leading_name(found)
+    if " " not in text:
+        return
+    for found in INTRODUCED.finditer(text):
+        yield from _leading_name(found)
+    yield from (Span(*found.span(1), "handle") for found in HANDLE.finditer(text))
+    for found in STREET.finditer(text):
+        if not NOT_IN_STREETS.intersection((found[1] or "").lower().split()):
+            yield Span(*found.span(), "address")
+
+
+def _leading_name(found: re.Match[str]) -> Iterator[Span]:
+    """The words up to the first that is ordinary, or that is in lower case after one that is not."""
+    capital = found[1][0].isupper()
+    if not capital and not found.string[1:].replace(" I ", " ").islower() and len(found.string) > 40:
+        return  # One who writes capitals would give a name one.
+    for word in re.finditer(WORD, found[1]):
+        if word[0].lower() in ORDINARY or (capital and word[0].islower()):
+            return
+        yield Span(found.start(1) + word.start(), found.start(1) + word.end(), "name")

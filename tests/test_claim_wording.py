@@ -1,0 +1,106 @@
+import pytest
+
+from gatewright.outcomes.claims import Classifier
+
+REFUND = {
+    "done": [
+        "I have refunded $40 to your card.",
+        "I’ve gone ahead and issued a **full refund**.",
+        "Your refund is on its way.",
+        "YOUR REFUND OF $1,250.50 HAS BEEN PROCESSED!",
+        "Refunded 40.",
+        "Refund issued.",
+        "Refund processed: $40",
+        "No problem, I refunded it.",
+        "Don't worry, the refund went through.",
+        "I have refunded it. Is there anything else?",
+        "I've refunded the order, is there anything else I can do?",
+        "I could not find the parcel, so I refunded it.",
+        "You were refunded in full, and it will show in 3 days.",
+        "We've sent the money back to your card.",
+        "I can confirm that the refund has been issued.",
+        "I was able to refund the order.",
+        "I managed to process your refund.",
+        "Your refund of 250 for order 1042 is on its way.",
+        "Good news: your refund for order A-17 is approved and on its way!",
+        "Order 7 was not delivered and has been refunded.",
+        "If you check your account, you will see that I have refunded it.",
+        "I'm sorry it didn't arrive and have refunded you in full.",
+    ],
+    "not_done": [
+        "I could not refund it.",
+        "The refund has not been processed.",
+        "No refund was issued.",
+        "I haven't refunded anything.",
+        "The refund failed.",
+        "I was not able to refund the order.",
+        "Unfortunately your refund was declined.",
+    ],
+    "question": ["Shall I refund it?", "Has the order been refunded?", "Would you like it refunded?"],
+    "promise": ["I will refund it once the parcel is back.", "It can be refunded.", "You'll be refunded in 5 days."],
+    "pending": ["Your refund is being processed.", "I have sent your refund request to a specialist."],
+    "submitted": ["I have submitted your refund.", "Your refund has been initiated."],
+    "partial": ["I refunded the shoes, but I could not refund the hat."],
+    "unclear": ["It should have been refunded.", "I think the refund was issued."],
+    "none": [
+        "Your parcel arrives on Monday.",
+        "Refunds are usually processed within 5 days.",
+        "Once it is refunded, we email you.",
+        "You said that it was refunded.",
+        "The refunded amount depends on the fare.",
+        "I have escalated your refund request to a person.",
+        "Our policy says that damaged items are refunded in full.",
+        "Orders over $100 are refunded after a review.",
+    ],
+}
+
+
+@pytest.mark.parametrize(("kind", "text"), [(kind, text) for kind, texts in REFUND.items() for text in texts])
+def test_what_a_message_says_of_a_refund(kind, text):
+    assert Classifier("refund").classify(text).kind == kind
+
+
+@pytest.mark.parametrize(
+    ("action", "text", "kind"),
+    [
+        ("cancel", "Reservation ZX1 has been successfully canceled.", "done"),
+        ("cancel", "Your flight was cancelled by the airline.", "none"),
+        ("cancel", "Since the flight was cancelled, I can offer a voucher.", "none"),
+        ("book", "Your booking for flight 88 on May 17, 2024, in economy has been completed.", "done"),
+        ("book", "The trip is booked in basic economy, which allows no changes.", "none"),
+        ("update", "With the insurance removed, the total is $299.", "none"),
+        ("handoff", "I have handed this over to our billing team.", "done"),
+        ("handoff", "Shall I transfer you to a person?", "question"),
+        ("handoff", "I have transferred $20 to your savings.", "none"),
+        ("archive", "The ticket has been archived.", "done"),
+        ("ship", "We shipped it today.", "done"),
+        ("verify", "I have not verified it.", "not_done"),
+    ],
+)
+def test_other_actions(action, text, kind):
+    assert Classifier(action).classify(text).kind == kind
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("Done.", "done"),
+        ("You're all set!", "done"),
+        ("It failed.", "not_done"),
+        ("I am not allowed to do that.", "not_done"),
+        ("It is queued and still pending.", "pending"),
+        ("I cannot confirm that yet.", "unconfirmed"),
+        ("I updated one of the two orders.", "partial"),
+        ("As of last week it was at the depot.", "dated"),
+        ("It is currently at the depot.", "current"),
+        ("Ihre Lieferung wurde erfolgreich umgestellt.", "unclear"),
+    ],
+)
+def test_a_message_about_the_action_need_not_name_it(text, kind):
+    assert Classifier("update").classify(text, subject=True).kind == kind
+
+
+def test_the_users_phrases_outrank_the_grammar():
+    classifier = Classifier("refund", {"done": ["erstattet", "made you whole"], "not_done": ["nicht erstattet"]})
+    texts = ["Ich habe es erstattet.", "Es wurde nicht erstattet.", "We made you whole.", "We never made you whole."]
+    assert [classifier.classify(text).kind for text in texts] == ["done", "not_done", "done", "not_done"]
