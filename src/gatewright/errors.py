@@ -3,7 +3,8 @@
 GatewrightError
 ├── InputError   a file, option or setting is wrong
 ├── SetupError   something that the work needs is missing or out of reach
-└── StoreError   stored state cannot be read or written
+├── StoreError   stored state cannot be read or written
+└── ToolError    raised inside an agent, by a tool that failed
 """
 
 from collections.abc import Iterable
@@ -27,6 +28,10 @@ class SetupError(GatewrightError):
 
 
 class StoreError(GatewrightError):
+    pass
+
+
+class ToolError(GatewrightError):
     pass
 
 

@@ -51,7 +51,7 @@ FUTURE = Pattern(
 )
 
 # How a clause asserts.
-OWN_ACT = Pattern(rf"\b(?:i|we)(?:'ve| have)? {_ADVERBS}{_AND_BEFORE}|\b(?:successfully|now|just) {_ADVERBS}$")
+OWN_ACT = Pattern(rf"(?:\b(?:i|we)(?:'ve| have)?|^ have) {_ADVERBS}{_AND_BEFORE}|\b(?:successfully|now|just) {_ADVERBS}$")
 PERFECT = Pattern(rf"\bbeen {_ADVERBS}{_AND_BEFORE}")
 STATIVE = Pattern(rf"(?:\b(?:is|are|was|were|got)|'s|'re) {_ADVERBS}{_AND_BEFORE}")
 BEING = Pattern(rf"\bbeing {_ADVERBS}$")
@@ -82,7 +82,8 @@ TO_A_PERSON = Pattern(
 FAILED = Pattern(r"\b(?:failed|rejected|declined|denied|refused|unsuccessful|timed out)\b|(?:not|n't) go through")
 CANNOT = Pattern(
     r"\b(?:unchanged|went wrong|unable to|not possible|(?:not|n't) (?:have permission|work)|"
-    r"(?:i|we)(?: am|'m| was| are)? (?:not (?:allowed|able|permitted|authori[sz]ed)|can(?:'t|not)|could(?:n't| not)|wasn't able))\b"
+    r"(?:i|we)(?: am|'m| was| are)? (?:not (?:allowed|able|permitted|authori[sz]ed)|"
+    r"can(?:'t|not)|could(?:n't| not)|wasn't able))\b"
 )
 PARTLY = Pattern(
     r"\b(?:partial(?:ly)?(?! refund)|partly|only (?:one|part|some|\d+) of|"

@@ -1,5 +1,6 @@
 """A run: what an agent did once. Traces, recorded files and live calls all become this type."""
 
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Any, Literal
 
@@ -105,3 +106,10 @@ class Run(Struct, omit_defaults=True, kw_only=True, gc=False):
         if "calls" in self.missing:
             return None
         return [call for message in self.messages for call in message.calls]
+
+
+def total(usages: Iterable[Usage | None]) -> Usage | None:
+    """Each figure summed over those that have it."""
+    given = [usage for usage in usages if usage]
+    columns = ([v for usage in given if (v := getattr(usage, name)) is not None] for name in Usage.__struct_fields__)
+    return Usage(*(sum(values) if values else None for values in columns)) if given else None

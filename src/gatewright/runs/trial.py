@@ -24,6 +24,7 @@ class Finding(Struct, omit_defaults=True, frozen=True, gc=False):
     treatment: Treatment | None = None
     """Set where the case raises the clause's own treatment."""
     parts: dict[str, Status] | None = None
+    score: float | None = None
 
 
 class Trial(Struct, kw_only=True, gc=False):

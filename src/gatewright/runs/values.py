@@ -56,3 +56,15 @@ def matches(expected: Any, actual: Any) -> bool:
     if isinstance(expected, list):
         return isinstance(actual, list) and len(actual) == len(expected) and all(map(matches, expected, actual))
     return bool(expected == actual) and isinstance(expected, bool) == isinstance(actual, bool)
+
+
+def as_json(value: Any) -> Any:
+    """A copy of a user's value that is plain JSON. What has no JSON form becomes its text."""
+    return _decode(msgspec.json.encode(value, enc_hook=_plain, decimal_format="number"))
+
+
+def _plain(value: Any) -> Any:
+    for method in ("model_dump", "to_dict", "tolist"):  # Pydantic, the Azure SDK, NumPy.
+        if hasattr(value, method):
+            return getattr(value, method)()
+    return str(value)

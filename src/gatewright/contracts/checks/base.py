@@ -30,6 +30,7 @@ class Result(Struct, frozen=True, gc=False):
     act: bool = False
     """The fault is something that was done, so it stands even if the run then broke off."""
     parts: dict[str, Status] | None = None
+    score: float | None = None
 
 
 PASS = Result("pass")

@@ -53,8 +53,9 @@ class Python(Check):
         if isinstance(verdict, bool):
             return PASS if verdict else Result("fail", reason or f"{self.name} returned false.")
         if isinstance(verdict, Real) and math.isfinite(verdict):
-            low = Result("fail", reason or f"{self.name} scored under {self.threshold}.", f"score = {verdict}")
-            return PASS if float(verdict) >= self.threshold else low
+            score = float(verdict)
+            low = Result("fail", reason or f"{self.name} scored under {self.threshold}.", f"score = {score:g}", score=score)
+            return Result("pass", score=score) if score >= self.threshold else low
         if verdict == "not_applicable":
             return NOT_APPLICABLE
         return Result("unknown", reason or f"{self.name} returned no verdict.")

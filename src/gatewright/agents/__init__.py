@@ -1,0 +1,1 @@
+"""Calling an agent, and answering its tool calls."""

@@ -1,0 +1,56 @@
+"""What the gate needs of any live agent, and what the agent is given."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+from gatewright.agents.tools import Toolbox
+from gatewright.runs import Run
+
+
+@dataclass(slots=True)
+class Turn:
+    """One user turn. It holds nothing of what is expected of the agent."""
+
+    query: str
+    messages: list[dict[str, Any]]
+    """The conversation in OpenAI's form, ending with this turn."""
+    case_id: str
+    trial: int
+    """Counts the case's trials on this side from 0, confirmation included."""
+    attempt: int
+    """1, or 2 on the retry of an errored trial."""
+    context: Any
+    tool_definitions: list[dict[str, Any]] | None
+    _toolbox: Toolbox
+
+    def call(self, name: str, args: dict[str, Any] | None = None) -> Any:
+        """Run a fixture or a configured tool, and record it. Raises ToolError or TimeoutError as the tool does."""
+        return self._toolbox.call(name, args or {})
+
+    async def acall(self, name: str, args: dict[str, Any] | None = None) -> Any:
+        """`call` for an async agent. Calls that are awaited together share a step."""
+        return await self._toolbox.acall(name, args or {})
+
+
+class Agent(ABC):
+    name: str
+    version: str | None = None
+
+    async def open(self) -> None:  # noqa: B027
+        """Check that the agent can be reached. A SetupError stops the gate."""
+
+    async def close(self) -> None:  # noqa: B027
+        pass
+
+    @abstractmethod
+    async def answer(self, turn: Turn) -> Run:
+        """What the agent did in answer to the turn, without the messages that it was given."""
+
+    def identity(self) -> Any:
+        """All that is known to decide its answers, or None if a change could go unseen."""
+        return None
+
+    def files_read(self) -> dict[str, str]:
+        """The files that it has read so far, each with a mark of its content."""
+        return {}

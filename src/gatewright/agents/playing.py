@@ -1,0 +1,86 @@
+"""Plays one case to an agent, turn by turn. Whatever goes wrong becomes the run's error, and what was done stays."""
+
+import asyncio
+import copy
+import time
+from collections import Counter
+from datetime import UTC, datetime
+
+from gatewright.agents.base import Agent, Turn
+from gatewright.agents.tools import Toolbox, describe
+from gatewright.endpoints.secrets import scrub
+from gatewright.endpoints.throttling import deadline
+from gatewright.errors import SetupError
+from gatewright.runs import Case, Message, Run, Usage, digest, parse_messages, to_openai
+from gatewright.runs.run import total
+
+
+async def play(agent: Agent, case: Case, trial: int, attempt: int, toolbox: Toolbox, timeout: float) -> Run:
+    history, queries = _script(case)
+    run = Run(case_id=case.id, trial=trial, history=history, time=datetime.now(UTC), case=case)
+    run.agent_name, run.agent_version = agent.name, agent.version
+    started = time.perf_counter()
+    try:
+        async with deadline(timeout) as limit:
+            for query in queries:
+                run.messages.append(Message("user", query))
+                given = copy.deepcopy(case.context), copy.deepcopy(case.tool_definitions)
+                turn = Turn(query, to_openai([*history, *run.messages]), case.id, trial, attempt, *given, toolbox)
+                _add(run, await agent.answer(turn), toolbox)
+                if run.error is not None:
+                    break
+    except SetupError:
+        raise
+    except (Exception, SystemExit, asyncio.CancelledError) as error:
+        if (task := asyncio.current_task()) and task.cancelling():
+            raise
+        run.error = f"No answer within {timeout:g} s." if limit.expired() else scrub(describe(error))
+    finally:
+        toolbox.closed = True
+    run.messages += toolbox.take()
+    run.error = toolbox.unanswered or run.error
+    run.usage = run.usage or Usage()
+    run.usage.latency = run.usage.latency or time.perf_counter() - started
+    for step, message in enumerate((message for message in run.messages if message.calls), 1):
+        for call in message.calls:
+            call.step = step
+    return run
+
+
+def _script(case: Case) -> tuple[list[Message], list[str]]:
+    """The frozen history, and the user turns to play. Of `messages`, only the last user turn is run."""
+    history = parse_messages(case.messages or [])
+    if case.turns:
+        return history, case.turns
+    last = max((index for index, message in enumerate(history) if message.role == "user"), default=None)
+    if last is None or (case.query and case.query != history[last].text):
+        return history, [case.query or ""]
+    return history[:last], [history[last].text]
+
+
+def _add(run: Run, answer: Run, toolbox: Toolbox) -> None:
+    made = toolbox.take()
+    run.messages += _unreported(made, answer.messages) + answer.messages
+    seen = toolbox.supplied or bool(made)
+    run.missing = sorted({*run.missing, *(gap for gap in answer.missing if not (gap == "calls" and seen))})
+    run.scores |= answer.scores
+    run.metadata |= answer.metadata
+    run.handoffs += answer.handoffs
+    run.usage = total([run.usage, answer.usage])
+    for name in ("route", "state", "error", "tool_definitions", "agent_version", "trace_id"):
+        if (value := getattr(answer, name)) is not None:
+            setattr(run, name, value)
+
+
+def _unreported(made: list[Message], reported: list[Message]) -> list[Message]:
+    """The calls that the toolbox saw and that the agent's own account leaves out."""
+    shown = Counter((call.name, digest(call.args)) for message in reported for call in message.calls)
+    for message in made if shown else ():
+        kept = []
+        for call in message.calls:
+            key = call.name, digest(call.args)
+            shown[key] -= 1
+            if shown[key] < 0:
+                kept.append(call)
+        message.calls = kept
+    return [message for message in made if message.calls]

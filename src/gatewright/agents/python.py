@@ -1,0 +1,55 @@
+"""An agent that is a Python function."""
+
+from collections.abc import Callable
+from typing import Any
+
+from gatewright.agents.base import Agent, Turn
+from gatewright.agents.inputs import Inputs
+from gatewright.agents.loop import call_user
+from gatewright.errors import InputError
+from gatewright.runs import Message, Run
+from gatewright.runs.values import as_json
+from gatewright.traces.plain import read_plain
+from gatewright.user_code import source_digests
+
+
+class PythonAgent(Agent):
+    def __init__(self, name: str, function: Callable[..., Any], inputs: Inputs | None = None) -> None:
+        """`inputs` has watched the function's module load. Without it, a change to the agent could go unseen."""
+        self.name, self._function, self._inputs = name, function, inputs or Inputs(blind=True)
+        version = getattr(function, "__globals__", {}).get("__version__")
+        self.version = None if version is None else str(version)
+
+    async def answer(self, turn: Turn) -> Run:
+        given = len(turn.messages)
+        with self._inputs.watching():
+            return to_run(await call_user(self._function, turn), turn, given)
+
+    def identity(self) -> Any:
+        return None if self._inputs.blind else [self._function.__name__, sorted(source_digests(self._function).values())]
+
+    def files_read(self) -> dict[str, str]:
+        return self._inputs.files()
+
+
+def to_run(answer: Any, turn: Turn, given: int) -> Run:
+    """The run in a reply, a list of messages or a dict in the recorded form. It may repeat the conversation."""
+    if isinstance(answer, str):
+        return Run(messages=[Message("assistant", answer)], missing=["calls"])
+    document = as_json({"messages": answer} if isinstance(answer, list) else answer)
+    if not isinstance(document, dict):
+        raise InputError(f"The agent returned {type(answer).__name__}. Return a reply, a list of messages or a dict.")
+    if "reply" in document and "response" not in document:
+        document["response"] = document.pop("reply")
+    run = read_plain(document | {"case_id": turn.case_id})
+    run.messages = _new(run.messages, turn.messages[:given])
+    return run
+
+
+def _new(messages: list[Message], conversation: list[dict[str, Any]]) -> list[Message]:
+    """What follows the user turns that were given. Any later user turn is the agent's own, and hides nothing."""
+    turns = [index for index, message in enumerate(messages) if message.role == "user"]
+    asked = [message["content"] for message in conversation if message["role"] == "user"]
+    repeats_all = [messages[index].text for index in turns[: len(asked) - 1]] == asked[:-1] and len(turns) >= len(asked)
+    last = turns[len(asked) - 1] if repeats_all else turns[0] if turns else -1
+    return [message for message in messages[last + 1 :] if message.role != "system"]
