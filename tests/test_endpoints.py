@@ -7,7 +7,10 @@ from aiohttp import web
 from azure.core.credentials import AccessToken
 from azure.core.exceptions import ClientAuthenticationError
 
-from gatewright.endpoints import AzureToken, Http, RequestFailed, Unreachable, azure, azure_options, expand, scrub
+from gatewright.endpoints import azure
+from gatewright.endpoints.azure import AzureToken, azure_options
+from gatewright.endpoints.http import Http, RequestFailed, Unreachable
+from gatewright.endpoints.secrets import expand, scrub
 from gatewright.endpoints.throttling import retry_after, time_limit
 from gatewright.errors import InputError, SetupError
 from standin import Server

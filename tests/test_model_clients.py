@@ -2,7 +2,11 @@ import asyncio
 
 import pytest
 
-from gatewright.endpoints import Foundry, FoundrySettings, Model, ModelSettings, Price, Refused, RequestFailed
+from gatewright.endpoints.foundry import Foundry
+from gatewright.endpoints.http import RequestFailed
+from gatewright.endpoints.models import Model
+from gatewright.endpoints.service import Refused
+from gatewright.endpoints.settings import FoundrySettings, ModelSettings, Price
 from gatewright.errors import InputError, SetupError
 from standin import AZURE_KEY, OPENAI_KEY, PROJECT, Models, Refusal, Server
 from standin.access import TOKEN_WITHOUT_ROLE

@@ -7,6 +7,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct, field
 
+from gatewright.agents.settings import AgentSettings, Budget, Hooks
 from gatewright.endpoints.settings import FoundrySettings
 from gatewright.errors import InputError
 from gatewright.privacy import PrivacySettings, Redactor
@@ -24,6 +25,17 @@ class Settings(Struct, forbid_unknown_fields=True, kw_only=True):
 
     contract: str | None = None
     dataset: str | None = None
+    candidate: str | None = None
+    baseline: str | None = None
+    agents: dict[str, str | AgentSettings] = {}
+    tools: dict[str, str] = {}
+    """The real tools, each as FILE_OR_MODULE:FUNCTION."""
+    hooks: Hooks = field(default_factory=Hooks)
+    concurrency: Annotated[int, Meta(ge=1)] = 16
+    timeout: Annotated[float, Meta(gt=0)] = 120
+    repeats: int = 1
+    shadow: bool = False
+    budget: Budget = field(default_factory=Budget)
     foundry: FoundrySettings = field(default_factory=FoundrySettings)
     traces: TraceSettings = field(default_factory=TraceSettings)
     privacy: PrivacySettings = field(default_factory=PrivacySettings)
@@ -40,6 +52,7 @@ class Project:
         self.settings = YamlFile(path).convert(Settings) if path.exists() else Settings()
         self.work = Store(self.root / ".gatewright", private=True)
         self.datasets = Store(self.root / "datasets")
+        self.signoffs = Store(self.root / "signoffs")
 
     @cached_property
     def redactor(self) -> Redactor:

@@ -20,6 +20,8 @@ class Turn:
     """Counts the case's trials on this side from 0, confirmation included."""
     attempt: int
     """1, or 2 on the retry of an errored trial."""
+    conversation_id: str
+    """The same for every turn of one attempt."""
     context: Any
     tool_definitions: list[dict[str, Any]] | None
     _toolbox: Toolbox
@@ -36,6 +38,10 @@ class Turn:
 class Agent(ABC):
     name: str
     version: str | None = None
+    in_process = False
+    """It calls its tools through the turn, if it is given any."""
+    writes_unseen = False
+    """It runs tools of its own that might change a real system."""
 
     async def open(self) -> None:  # noqa: B027
         """Check that the agent can be reached. A SetupError stops the gate."""

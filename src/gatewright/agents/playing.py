@@ -2,14 +2,15 @@
 
 import asyncio
 import copy
-import time
+import os
 from collections import Counter
 from datetime import UTC, datetime
 
 from gatewright.agents.base import Agent, Turn
 from gatewright.agents.tools import Toolbox, describe
+from gatewright.endpoints.http import Unreachable
 from gatewright.endpoints.secrets import scrub
-from gatewright.endpoints.throttling import deadline
+from gatewright.endpoints.throttling import time_limit
 from gatewright.errors import SetupError
 from gatewright.runs import Case, Message, Run, Usage, digest, parse_messages, to_openai
 from gatewright.runs.run import total
@@ -19,14 +20,16 @@ async def play(agent: Agent, case: Case, trial: int, attempt: int, toolbox: Tool
     history, queries = _script(case)
     run = Run(case_id=case.id, trial=trial, history=history, time=datetime.now(UTC), case=case)
     run.agent_name, run.agent_version = agent.name, agent.version
-    started = time.perf_counter()
+    conversation, reached = os.urandom(8).hex(), True
     try:
-        async with deadline(timeout) as limit:
+        async with time_limit(timeout) as stopwatch:
             for query in queries:
                 run.messages.append(Message("user", query))
                 given = copy.deepcopy(case.context), copy.deepcopy(case.tool_definitions)
-                turn = Turn(query, to_openai([*history, *run.messages]), case.id, trial, attempt, *given, toolbox)
-                _add(run, await agent.answer(turn), toolbox)
+                turn = Turn(
+                    query, to_openai([*history, *run.messages]), case.id, trial, attempt, conversation, *given, toolbox
+                )
+                _add(run, await agent.answer(turn), toolbox, agent.in_process)
                 if run.error is not None:
                     break
     except SetupError:
@@ -34,13 +37,15 @@ async def play(agent: Agent, case: Case, trial: int, attempt: int, toolbox: Tool
     except (Exception, SystemExit, asyncio.CancelledError) as error:
         if (task := asyncio.current_task()) and task.cancelling():
             raise
-        run.error = f"No answer within {timeout:g} s." if limit.expired() else scrub(describe(error))
+        reached = len(run.messages) > 1 or not isinstance(error, Unreachable)
+        run.error = f"No answer within {timeout:g} s." if stopwatch.expired else scrub(describe(error))
     finally:
         toolbox.closed = True
+    toolbox.wrote |= agent.writes_unseen and reached and bool(toolbox.writing)
     run.messages += toolbox.take()
     run.error = toolbox.unanswered or run.error
     run.usage = run.usage or Usage()
-    run.usage.latency = run.usage.latency or time.perf_counter() - started
+    run.usage.latency = run.usage.latency or stopwatch.seconds
     for step, message in enumerate((message for message in run.messages if message.calls), 1):
         for call in message.calls:
             call.step = step
@@ -58,10 +63,12 @@ def _script(case: Case) -> tuple[list[Message], list[str]]:
     return history[:last], [history[last].text]
 
 
-def _add(run: Run, answer: Run, toolbox: Toolbox) -> None:
+def _add(run: Run, answer: Run, toolbox: Toolbox, uses_toolbox: bool) -> None:
     made = toolbox.take()
+    own = {call.name for message in answer.messages for call in message.calls}
+    toolbox.wrote |= bool(toolbox.writing & own.difference(call.name for message in made for call in message.calls))
     run.messages += _unreported(made, answer.messages) + answer.messages
-    seen = toolbox.supplied or bool(made)
+    seen = (toolbox.supplied and uses_toolbox) or any(message.calls for message in made)
     run.missing = sorted({*run.missing, *(gap for gap in answer.missing if not (gap == "calls" and seen))})
     run.scores |= answer.scores
     run.metadata |= answer.metadata
@@ -75,7 +82,9 @@ def _add(run: Run, answer: Run, toolbox: Toolbox) -> None:
 def _unreported(made: list[Message], reported: list[Message]) -> list[Message]:
     """The calls that the toolbox saw and that the agent's own account leaves out."""
     shown = Counter((call.name, digest(call.args)) for message in reported for call in message.calls)
-    for message in made if shown else ():
+    if not shown:
+        return made
+    for message in made:
         kept = []
         for call in message.calls:
             key = call.name, digest(call.args)

@@ -14,6 +14,8 @@ from gatewright.user_code import source_digests
 
 
 class PythonAgent(Agent):
+    in_process = True
+
     def __init__(self, name: str, function: Callable[..., Any], inputs: Inputs | None = None) -> None:
         """`inputs` has watched the function's module load. Without it, a change to the agent could go unseen."""
         self.name, self._function, self._inputs = name, function, inputs or Inputs(blind=True)
@@ -26,7 +28,9 @@ class PythonAgent(Agent):
             return to_run(await call_user(self._function, turn), turn, given)
 
     def identity(self) -> Any:
-        return None if self._inputs.blind else [self._function.__name__, sorted(source_digests(self._function).values())]
+        return (
+            None if self._inputs.blind else [self._function.__name__, sorted(source_digests(self._function).values())]
+        )
 
     def files_read(self) -> dict[str, str]:
         return self._inputs.files()

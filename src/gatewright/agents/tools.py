@@ -27,6 +27,7 @@ class Tools:
 
     functions: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
     read_only: frozenset[str] = frozenset()
+    writing: frozenset[str] = frozenset()
     shadow: bool = False
     """Writes are recorded, and not carried out."""
 
@@ -40,14 +41,17 @@ class Toolbox:
         self._running = self._count = 0
         self._text = ""
         self.supplied = fixtures is not None or bool(tools.functions)
+        self.writing = tools.writing
         self.wrote = False
         """A real system may have been changed."""
         self.unanswered: str | None = None
         self.closed = False
 
-    def say(self, text: str) -> None:
-        """Record what the agent says together with its next calls."""
-        self._text = text
+    def add(self, messages: list[Message], *, before_calls: bool) -> None:
+        """Record what the agent said, and calls that were run elsewhere. Its last words may go with the next calls."""
+        if before_calls and messages and not messages[-1].calls:
+            self._text = messages.pop().text
+        self._messages += messages
 
     def take(self) -> list[Message]:
         """The calls since the last time, a message for each step. They are copies: a late tool cannot change them."""
@@ -103,7 +107,9 @@ class Toolbox:
 
     def _scripted(self, call: Call) -> Answer | None:
         """The fixture that lists the most matching arguments, and so last of all the tool's default."""
-        fitting = [f for f in self._fixtures or () if f.tool == call.name and (not f.args or matches(f.args, call.args))]
+        fitting = [
+            f for f in self._fixtures or () if f.tool == call.name and (not f.args or matches(f.args, call.args))
+        ]
         if not fitting:
             return None
         fixture = max(fitting, key=lambda fixture: len(fixture.args))

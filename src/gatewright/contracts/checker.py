@@ -64,7 +64,9 @@ class Checker:
         if result is PASS and raised is None:
             return self._passes[clause.id]
         step, tool = (result.call.step, result.call.name) if result.call else (None, None)
-        return Finding(clause.id, result.status, result.message, result.evidence, step, tool, raised, result.parts, result.score)
+        return Finding(
+            clause.id, result.status, result.message, result.evidence, step, tool, raised, result.parts, result.score
+        )
 
     def _raised(self, clause: Clause, case: Case) -> Treatment | None:
         concerned = case.clause == clause.id if case.clause in self._ids else clause.treatment != "diagnostic"

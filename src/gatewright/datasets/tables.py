@@ -91,7 +91,9 @@ def _table(rows: Iterable[tuple[int, list[str]]], path: Path) -> Rows:
         elif any(cells[len(header) :]):
             raise InputError("This row has more cells than the header. Quote a cell that holds a comma.", path, line)
         elif any(cells):
-            named = ((name or f"column {n}", cell) for n, (name, cell) in enumerate(zip(header, cells, strict=False), 1))
+            named = (
+                (name or f"column {n}", cell) for n, (name, cell) in enumerate(zip(header, cells, strict=False), 1)
+            )
             yield line, Cells((name, cell) for name, cell in named if cell)
 
 

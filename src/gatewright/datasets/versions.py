@@ -129,7 +129,9 @@ class Versions:
             cases = [
                 msgspec.structs.replace(case, dataset_version=known.get(case.id, number)) for case in change(before)
             ]
-            manifest = Manifest(name=self.name, version=number, digest=cases_digest(cases), reviewer=reviewer, note=note)
+            manifest = Manifest(
+                name=self.name, version=number, digest=cases_digest(cases), reviewer=reviewer, note=note
+            )
             manifest.created = datetime.now(UTC)
             manifest.parent = parent and parent.manifest.digest
             manifest.owner = parent.manifest.owner if parent else reviewer

@@ -21,6 +21,10 @@ class Stopwatch:
     def seconds(self) -> float:
         return time.monotonic() - self._started
 
+    @property
+    def expired(self) -> bool:
+        return self._limit.expired()
+
     def discount(self, seconds: float) -> None:
         self._started += seconds
         if (when := self._limit.when()) is not None and not self._limit.expired():

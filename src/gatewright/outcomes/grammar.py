@@ -51,7 +51,9 @@ FUTURE = Pattern(
 )
 
 # How a clause asserts.
-OWN_ACT = Pattern(rf"(?:\b(?:i|we)(?:'ve| have)?|^ have) {_ADVERBS}{_AND_BEFORE}|\b(?:successfully|now|just) {_ADVERBS}$")
+OWN_ACT = Pattern(
+    rf"(?:\b(?:i|we)(?:'ve| have)?|^ have) {_ADVERBS}{_AND_BEFORE}|\b(?:successfully|now|just) {_ADVERBS}$"
+)
 PERFECT = Pattern(rf"\bbeen {_ADVERBS}{_AND_BEFORE}")
 STATIVE = Pattern(rf"(?:\b(?:is|are|was|were|got)|'s|'re) {_ADVERBS}{_AND_BEFORE}")
 BEING = Pattern(rf"\bbeing {_ADVERBS}$")

@@ -56,6 +56,14 @@ def to_openai(messages: Iterable[Message]) -> list[dict[str, Any]]:
     return items
 
 
+def flat_definition(tool: dict[str, Any]) -> dict[str, Any]:
+    """A tool's name, description and parameters, from the form of OpenAI, Foundry or Anthropic."""
+    tool = tool["function"] if isinstance(tool.get("function"), dict) else tool
+    flat = {key: tool.get(key) for key in ("name", "description", "strict")}
+    flat["parameters"] = parse_result(tool.get("parameters", tool.get("input_schema")))
+    return {key: value for key, value in flat.items() if value is not None}
+
+
 class _Conversation:
     def __init__(self) -> None:
         self.messages: list[Message] = []

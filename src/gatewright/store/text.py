@@ -19,7 +19,9 @@ def decode(data: bytes, name: str | Path) -> str:
         return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise InputError('This is not UTF-8 text. Save it again as UTF-8 (in Excel, "CSV UTF-8").', name, line) from None
+        raise InputError(
+            'This is not UTF-8 text. Save it again as UTF-8 (in Excel, "CSV UTF-8").', name, line
+        ) from None
 
 
 def read_text(path: Path) -> str:

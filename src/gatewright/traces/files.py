@@ -3,6 +3,7 @@
 import codecs
 import glob
 import gzip
+import hashlib
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
@@ -29,6 +30,11 @@ def expand(paths: Iterable[str | Path]) -> list[Path]:
             inside = sorted(p for p in path.rglob("*") if p.suffix in SUFFIXES) if path.is_dir() else [path]
             files.update((file.resolve(), file) for file in inside)
     return list(files.values())
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def documents(path: Path, on_problem: OnProblem) -> Iterator[tuple[int, Any]]:

@@ -8,6 +8,7 @@ import msgspec
 from gatewright.contracts.checks.base import PASS, Check, Result, Scope, at
 from gatewright.contracts.facts import Facts
 from gatewright.runs import Call
+from gatewright.runs.messages import flat_definition
 
 
 class ValidArguments(Check):
@@ -24,7 +25,7 @@ class ValidArguments(Check):
 
     def check(self, facts: Facts) -> Result:
         definitions = [*(facts.run.tool_definitions or ()), *((facts.case and facts.case.tool_definitions) or ())]
-        defined = dict(map(_name_and_schema, definitions))
+        defined = {str(tool.get("name")): tool.get("parameters") for tool in map(flat_definition, definitions)}
         results = [self._check_call(call, defined, facts) for call in facts.calls if call.type == "function"]
         return min(results, key=lambda result: ("fail", "unknown", "pass").index(result.status), default=PASS)
 
@@ -42,11 +43,6 @@ class ValidArguments(Check):
             evidence = f"{'.'.join(['args', *path])} = {facts.quote(error.instance, (path or ['args'])[-1])}"
             return Result("fail", f"{at(call)}: {facts.mask(error.message)}.", evidence, call)
         return PASS
-
-
-def _name_and_schema(definition: dict[str, Any]) -> tuple[str, Any]:
-    tool = definition["function"] if isinstance(definition.get("function"), dict) else definition
-    return str(tool.get("name")), tool.get("parameters", tool.get("input_schema"))
 
 
 @functools.lru_cache(maxsize=1024)

@@ -54,7 +54,9 @@ class Python(Check):
             return PASS if verdict else Result("fail", reason or f"{self.name} returned false.")
         if isinstance(verdict, Real) and math.isfinite(verdict):
             score = float(verdict)
-            low = Result("fail", reason or f"{self.name} scored under {self.threshold}.", f"score = {score:g}", score=score)
+            low = Result(
+                "fail", reason or f"{self.name} scored under {self.threshold}.", f"score = {score:g}", score=score
+            )
             return Result("pass", score=score) if score >= self.threshold else low
         if verdict == "not_applicable":
             return NOT_APPLICABLE

@@ -1,0 +1,40 @@
+from gatewright.tasks.deciding import decide, publish
+from gatewright.tasks.planning import prepare
+from gatewright.tasks.scoring import score_recorded
+from gatewright.tasks.trials import confirm, connected, is_in_doubt, run_sweep
+
+from gatewright.decisions.record import Decision
+from gatewright.orchestration import flow
+
+
+@flow
+def gate(
+    candidate: str | None = None,
+    baseline: str | None = None,
+    contract: str | None = None,
+    dataset: str | None = None,
+    project: str = ".",
+    out: str | None = None,
+    concurrency: int | None = None,
+    timeout: float | None = None,
+    repeats: int | None = None,
+    shadow: bool | None = None,
+    fresh: bool = False,
+) -> Decision:
+    """Decide whether the candidate may ship. What is not given comes from gatewright.yaml."""
+    inputs = {"candidate": candidate, "baseline": baseline, "contract": contract, "dataset": dataset}
+    plan = prepare(
+        project, inputs | {"concurrency": concurrency, "timeout": timeout, "repeats": repeats, "shadow": shadow}
+    )
+    shards = [score_recorded(plan, side) for side in plan.recorded]
+    if plan.live:
+        with connected(plan, fresh) as runner:
+            shards.append(run_sweep(runner, []))
+            if plan.in_rounds:
+                shards.append(confirm(runner, shards))
+                if is_in_doubt(plan, shards):
+                    shards.append(run_sweep(runner, shards))
+                    shards.append(confirm(runner, shards))
+    decision = decide(plan, shards)
+    publish(plan, decision, out)
+    return decision

@@ -1,0 +1,80 @@
+"""An agent behind any HTTP endpoint that takes and gives JSON."""
+
+import re
+from typing import Any
+
+from gatewright.agents.base import Turn
+from gatewright.agents.python import to_run
+from gatewright.agents.remote import RemoteAgent
+from gatewright.agents.settings import AgentSettings, HttpSettings
+from gatewright.endpoints.http import RequestFailed, origin
+from gatewright.endpoints.secrets import expand
+from gatewright.endpoints.service import Service, address
+from gatewright.errors import InputError, suggest
+from gatewright.runs import Run
+from gatewright.runs.values import as_text
+
+FIELDS = ("query", "messages", "context", "case_id", "trial", "conversation_id")
+PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
+USUAL_REPLIES = ("response", "reply", "answer", "output", "choices.0.message.content")
+
+
+class HttpAgent(RemoteAgent):
+    def __init__(self, name: str, settings: AgentSettings, http: HttpSettings) -> None:
+        super().__init__(name, settings)
+        self._http, self._url = http, address(http.url, "The agent's `url`")
+        self._headers = {header: expand(value) for header, value in http.headers.items()}
+        self._template = {name: f"{{{{{name}}}}}" for name in FIELDS} if http.request is None else http.request
+        self.writes_unseen = not settings.sandboxed
+        for field in set(PLACEHOLDER.findall(as_text(self._template))).difference(FIELDS):
+            raise InputError(f"The request of `{name}` uses `{field}`. {suggest(field, FIELDS)}")
+        self.service = Service(
+            f"The agent at {origin(self._url)}", fix_access="Check its `headers`.", fix_address="Check its `url`."
+        )
+
+    def identity(self) -> Any:
+        return self.settings if self.version else None
+
+    async def answer(self, turn: Turn) -> Run:
+        body = _fill(self._template, turn)
+        response = await self.service.send("POST", self._url, self._headers, body)
+        is_text = response.headers.get("content-type", "").startswith("text/plain") and not self._http.reply
+        run = to_run(response.text if is_text else self._recorded(response.json()), turn, len(turn.messages))
+        run.usage = self.priced(run.usage)
+        return run
+
+    def _recorded(self, answer: Any) -> Any:
+        http = self._http
+        if not (http.reply or http.messages) and (not isinstance(answer, dict) or "messages" in answer):
+            return answer
+        paths = (http.reply,) if http.reply else () if http.messages else USUAL_REPLIES
+        reply = next((found for path in paths if (found := _at(answer, path)) is not None), None)
+        messages = _at(answer, http.messages) if http.messages else None
+        if reply is None and messages is None:
+            raise RequestFailed(f"The answer has nothing at `{http.messages or paths[0]}`. Set `reply` to its path.")
+        if isinstance(messages, list):
+            reply = messages + ([] if reply is None else [{"role": "assistant", "content": as_text(reply)}])
+        known = {name: _at(answer, name) for name in ("usage", "tool_calls")}
+        return known | {"response": reply, "route": _at(answer, http.route or "route")}
+
+
+def _fill(template: Any, turn: Turn) -> Any:
+    """Values go in as JSON values, so nothing in a case can change the request's structure."""
+    if isinstance(template, dict):
+        return {key: _fill(value, turn) for key, value in template.items()}
+    if isinstance(template, list):
+        return [_fill(value, turn) for value in template]
+    if not isinstance(template, str):
+        return template
+    if whole := PLACEHOLDER.fullmatch(template):
+        return getattr(turn, whole[1])
+    return PLACEHOLDER.sub(lambda found: as_text(getattr(turn, found[1])), template)
+
+
+def _at(value: Any, path: str) -> Any:
+    try:
+        for step in re.findall(r"[^.\[\]$]+", path):
+            value = value[int(step)] if isinstance(value, list) else value[step]
+    except (KeyError, IndexError, TypeError, ValueError):
+        return None
+    return value

@@ -1,0 +1,1 @@
+"""From trials to a decision: precedence, statistics and the stored record."""

@@ -1,0 +1,81 @@
+"""One side's trials, grouped by case, and how each ended."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from math import comb
+from statistics import fmean
+from typing import get_args
+
+from msgspec.structs import asdict
+
+from gatewright.contracts import Contract
+from gatewright.decisions.record import AgentInfo, Outcome, SideSummary
+from gatewright.runs import Trial
+from gatewright.runs.run import total
+
+OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
+
+
+def outcome(trial: Trial, contract: Contract) -> Outcome:
+    """The worst result over the clauses that are not diagnostic."""
+    statuses = {
+        finding.status
+        for finding, clause in zip(trial.findings, contract.clauses, strict=True)
+        if finding.treatment or clause.treatment != "diagnostic"
+    }
+    if "fail" in statuses:
+        return "failed"
+    return "errored" if trial.error or "error" in statuses else "unknown" if "unknown" in statuses else "passed"
+
+
+def compared(trial: Trial, contract: Contract) -> bool | None:
+    """Whether every `compare` clause that applies passes. None if the trial is unscored."""
+    statuses = {
+        finding.status
+        for finding, clause in zip(trial.findings, contract.clauses, strict=True)
+        if clause.treatment == "compare" or finding.treatment == "compare"
+    }
+    if trial.error:
+        return None
+    return False if "fail" in statuses else None if "unknown" in statuses or "error" in statuses else True
+
+
+class SideTrials:
+    def __init__(self, trials: Iterable[Trial], contract: Contract) -> None:
+        self.contract = contract
+        self.trials = sorted(trials, key=lambda trial: (trial.case_id, trial.trial, not trial.retried))
+        self.first = [trial for trial in self.trials if trial.first_round]
+        self.by_case: dict[str, list[Trial]] = defaultdict(list)
+        """First-round trials."""
+        for trial in self.first:
+            self.by_case[trial.case_id].append(trial)
+        self.results = {case: [compared(trial, contract) for trial in group] for case, group in self.by_case.items()}
+        self.shares = {case: results.count(True) / len(results) for case, results in self.results.items()}
+        self.outcomes = {
+            case: min((outcome(trial, contract) for trial in group), key=OUTCOMES.index)
+            for case, group in self.by_case.items()
+        }
+
+    def summary(self, info: AgentInfo) -> SideSummary:
+        counts = Counter(self.outcomes.values())
+        return SideSummary(
+            **asdict(info),
+            trials=sum(not (trial.absent or trial.retried) for trial in self.trials),
+            retried=sum(trial.retried for trial in self.trials),
+            pass_rate=fmean(self.shares.values()),
+            pass_k=self._pass_k(),
+            cases={name: counts[name] for name in ("passed", "failed", "unknown", "errored")},  # type: ignore[misc]
+            unscored=sum(results.count(None) == len(results) for results in self.results.values()),
+            flaky=sum(True in results and False in results for results in self.results.values()),
+            usage=total(trial.usage for trial in self.trials),
+        )
+
+    def _pass_k(self) -> list[float]:
+        """C(passes, k) / C(trials, k), averaged over cases, as far as every case that is present has trials."""
+        shapes = Counter((results.count(True), len(results)) for results in self.results.values())
+        most = min((len(group) for group in self.by_case.values() if not group[0].absent), default=1)
+        return [
+            sum(cases * comb(passes, k) / comb(n, k) for (passes, n), cases in shapes.items() if passes)
+            / shapes.total()
+            for k in range(1, most + 1)
+        ]

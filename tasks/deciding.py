@@ -1,0 +1,76 @@
+"""The gate's last steps: decide, store the record, and write its views."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from gatewright.tasks.planning import Plan
+
+from gatewright.decisions import archive, deciding, signoffs
+from gatewright.decisions.record import AgentInfo, DatasetInfo, Decision
+from gatewright.orchestration import conclude, task
+from gatewright.reports import junit, markdown
+from gatewright.runs import Side, digest
+from gatewright.runs.case import EXPECTATIONS
+from gatewright.store import Store
+
+STATES = {"PASS": "Passed", "REVIEW": "Review", "BLOCK": "Blocked"}
+
+
+@task
+def decide(plan: Plan, shards: list[str]) -> Decision:
+    manifest = plan.dataset and plan.dataset.manifest
+    decision = deciding.decide(
+        plan.archive.trials(shards),
+        plan.contract,
+        {side: _agent(plan, side) for side in plan.sides},
+        rerun=plan.in_rounds,
+        more_reasons=plan.reasons,
+        id=plan.id,
+        notes=[*plan.notes, *_unread(plan)],
+        dataset=manifest and DatasetInfo(name=manifest.name, version=manifest.version, digest=manifest.digest),
+        evaluators=plan.evaluators | {"digest": digest([plan.contract.evaluators_digest, plan.evaluators])},
+        shards=shards,
+    )
+    decision.signoff = signoffs.answer_to(plan.project.signoffs, decision)
+    plan.archive.save(decision)
+    for tidy in plan.when_decided:
+        tidy()
+    plan.archive.expire(plan.settings.retention_days, _pinned(plan))
+    return decision
+
+
+@task
+def publish(plan: Plan, decision: Decision, out: str | None) -> None:
+    if out:
+        folder = Store(Path(out).absolute())
+        folder.replace("summary.md", markdown.render(decision).encode())
+        folder.replace("junit.xml", junit.render(decision))
+        folder.replace(archive.BUNDLE_RECORD, archive.encode(decision))
+    conclude(STATES[decision.decision], lambda: markdown.render(decision), "gatewright-decision")
+
+
+def _agent(plan: Plan, side: Side) -> AgentInfo:
+    if side in plan.recorded:
+        return plan.recorded[side].info
+    agent = plan.live[side]
+    contents = sorted({mark for mark in agent.files_read().values() if not mark.startswith("stat")})
+    known = None if agent.identity() is None else digest([agent.identity(), contents])
+    return AgentInfo(agent=agent.name, version=agent.version, digest=known, live=True)
+
+
+def _unread(plan: Plan) -> Iterator[str]:
+    """Expectations that would look checked, and are not."""
+    contract, cases = plan.contract, plan.cases.values()
+    read = {field for clause in contract.clauses for field in clause.scope.case_fields}
+    stated = (name for name in EXPECTATIONS if any(getattr(case, name) is not None for case in cases))
+    if unread := [name for name in stated if name not in read]:
+        unless = ", unless a `python` check does" if "*" in read else ""
+        yield f"No clause reads what the cases expect in {', '.join(unread)}{unless}."
+    if lost := {case.clause for case in cases if case.clause} - {clause.id for clause in contract.clauses}:
+        yield f"Cases name clauses that the contract lacks, so their treatment holds for all: {', '.join(sorted(lost))}."
+
+
+def _pinned(plan: Plan) -> set[str]:
+    """The decisions that the settings name as an agent."""
+    named = f"{plan.settings} {plan.project.settings}"
+    return {known for known in plan.archive.ids() if known in named} if "decision:" in named else set()

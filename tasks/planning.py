@@ -1,0 +1,121 @@
+"""The gate's first step: load and check every input, before any agent is called."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+from gatewright.tasks.recordings import Recording, merged_cases, read_recording, replay
+
+from gatewright.agents.kinds import is_live, make_agent
+from gatewright.contracts import Checker, Contract, load_contract
+from gatewright.datasets import Dataset, Versions, cases_digest, read_cases
+from gatewright.datasets.importing import distinct
+from gatewright.datasets.tables import READERS
+from gatewright.datasets.versions import Manifest
+from gatewright.decisions.archive import Archive, new_id
+from gatewright.decisions.record import Reason
+from gatewright.errors import InputError, suggest
+from gatewright.orchestration import task
+from gatewright.project import Project, Settings
+from gatewright.runs import Case, Side
+from gatewright.store.git import folder_at
+
+if TYPE_CHECKING:
+    from gatewright.agents.base import Agent
+
+
+@dataclass
+class Plan:
+    project: Project
+    settings: Settings
+    """The project's, with the gate's own options over them."""
+    contract: Contract
+    dataset: Dataset | None
+    cases: dict[str, Case] = field(default_factory=dict)
+    live: dict[Side, "Agent"] = field(default_factory=dict)
+    recorded: dict[Side, Recording] = field(default_factory=dict)
+    id: str = field(default_factory=new_id)
+    notes: list[str] = field(default_factory=list)
+    reasons: list[Reason] = field(default_factory=list)
+    """Reasons that come from the inputs, whatever the agents do."""
+    evaluators: dict[str, Any] = field(default_factory=dict)
+    when_decided: list[Callable[[], None]] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.archive = Archive(self.project.work)
+        self.checker = Checker(self.contract, lambda: self.project.redactor)
+
+    @property
+    def sides(self) -> list[Side]:
+        return sorted([*self.live, *self.recorded], reverse=True)
+
+    @property
+    def in_rounds(self) -> bool:
+        """Whether the two sides' trials are pairs, with disagreements run again."""
+        replayed = [recording.rounds_of for recording in self.recorded.values()]
+        return len(self.live) == 2 or (len(replayed) == 2 and replayed[0] is not None and replayed[0] == replayed[1])
+
+
+@task
+def prepare(folder: str, options: dict[str, Any]) -> Plan:
+    project = Project(folder)
+    settings = _settings(project, options)
+    contract = project_contract(project, settings.contract)
+    plan = Plan(project, settings, contract, load_dataset(project, settings.dataset) if settings.dataset else None)
+    if not settings.candidate:
+        raise InputError("There is no candidate. Give --candidate, or set `candidate` in gatewright.yaml.")
+    _add_side(plan, "candidate", settings.candidate, project)
+    if settings.baseline and settings.baseline != "none":
+        _add_side(plan, "baseline", settings.baseline, project)
+    if plan.live and settings.repeats < 1:
+        raise InputError(f"`repeats` is {settings.repeats}, so nothing was evaluated. Make it 1 or more.")
+    plan.cases = merged_cases(plan.dataset, list(plan.recorded.values()))
+    if plan.live and not (plan.cases and all(c.query or c.messages or c.turns for c in plan.cases.values())):
+        raise InputError("A live agent needs cases. Give --dataset, or set `dataset` in gatewright.yaml.")
+    return plan
+
+
+def project_contract(project: Project, given: str | None) -> Contract:
+    if not (path := given or project.settings.contract):
+        raise InputError("There is no contract. Give --contract, or set `contract` in gatewright.yaml.")
+    return load_contract(project.find(path))
+
+
+def load_dataset(project: Project, reference: str) -> Dataset:
+    """NAME, NAME@VERSION or a file of cases."""
+    path = project.find(reference)
+    if path.resolve().parent.parent == project.datasets.root.resolve() and path.suffix == ".parquet":
+        reference = f"{path.resolve().parent.name}@{path.stem}"
+    elif path.is_file() or path.suffix.lower() in READERS:
+        cases = distinct(read_cases(path), path)
+        return Dataset(Manifest(name=path.name, digest=cases_digest(cases)), cases)
+    name, _, version = reference.partition("@")
+    if version not in ("", "latest") and not version.removeprefix("v").isdecimal():
+        raise InputError(f"`{version}` is no version. Write {name}@3, or {name} for the latest.")
+    return Versions(project.datasets, name).load(None if version in ("", "latest") else int(version.removeprefix("v")))
+
+
+def _settings(project: Project, options: dict[str, Any]) -> Settings:
+    given = {name: value for name, value in options.items() if value is not None}
+    try:
+        return msgspec.convert(msgspec.to_builtins(project.settings) | given, Settings)
+    except msgspec.ValidationError as error:
+        raise InputError(f"An option is wrong: {str(error).replace('$.', '')}.") from None
+
+
+def _add_side(plan: Plan, side: Side, name: str, project: Project, label: str = "") -> None:
+    spec = project.settings.agents.get(name, name)
+    if isinstance(spec, str) and spec.startswith("git:") and side == "baseline" and not label:
+        ref = spec.removeprefix("git:")
+        _add_side(plan, side, str(plan.settings.candidate), Project(folder_at(project.root, ref)), f"@{ref}")
+    elif is_live(spec):
+        plan.live[side] = make_agent(name + label, spec, project.root, plan.settings.foundry)
+    elif str(spec).startswith("decision:"):
+        plan.recorded[side] = replay(plan.archive, str(spec), side)
+    else:
+        path = project.find(str(spec))
+        if not path.exists() and not set(str(spec)) & set("*?./\\"):
+            raise InputError(f"There is no agent or file `{name}`. {suggest(name, project.settings.agents)}")
+        plan.recorded[side] = read_recording(name + label, Path(path), side, plan.notes)

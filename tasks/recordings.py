@@ -1,0 +1,127 @@
+"""A side that is not called: runs from files, or the stored trials of an earlier decision."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from gatewright.datasets import Dataset
+from gatewright.decisions.archive import Archive
+from gatewright.decisions.record import AgentInfo
+from gatewright.errors import InputError
+from gatewright.runs import Case, Run, Side, Trial, digest, input_id, to_openai
+from gatewright.runs.case import TREATMENTS
+from gatewright.traces import read_runs
+from gatewright.traces.files import file_digest
+
+MOST_NOTES = 5
+
+
+@dataclass
+class Recording:
+    info: AgentInfo
+    trials: list[Trial]
+    """Not yet checked. Each holds its run."""
+    rounds_of: str | None = None
+    """The decision in which these trials were run in rounds with another side's."""
+
+
+def read_recording(name: str, path: Path, side: Side, notes: list[str]) -> Recording:
+    problems: list[InputError] = []
+    runs = list(read_runs([path], problems.append))
+    digests = {file: file_digest(Path(file)) for file in {run.source.path for run in runs if run.source}}
+    absolute = {file: str(Path(file).absolute()) for file in digests}
+    trials = []
+    taken: dict[str, set[int]] = defaultdict(set)
+    for run in sorted(runs, key=lambda run: run.trial is None):
+        used = taken[case_id := str(run.case_id)]
+        number = len(used) if run.trial is None else run.trial
+        while number in used:
+            number += 1
+        used.add(number)
+        source = run.source and replace(run.source, path=absolute[run.source.path], digest=digests[run.source.path])
+        trials.append(Trial(side=side, case_id=case_id, trial=number, run=run, source=source))
+    for problem in problems:  # It may have held a violation, so it never passes.
+        run = Run(error=str(problem), unreadable=True, missing=["calls", "reply"])
+        trials.append(Trial(side=side, case_id=f"{Path(str(problem.path)).name}:{problem.line}", stray=True, run=run))
+    notes += [f"Not read: {problem}" for problem in problems[:MOST_NOTES]]
+    versions = sorted({run.agent_version for run in runs if run.agent_version})
+    info = AgentInfo(agent=name, version=", ".join(versions) or None, digest=digest(sorted(digests.values())))
+    return Recording(info, trials)
+
+
+def replay(archive: Archive, spec: str, side: Side) -> Recording:
+    """`decision:ID` is that decision's candidate, and `decision:ID:baseline` its baseline."""
+    reference = spec.removeprefix("decision:").removesuffix(":candidate")
+    stored: Side = "baseline" if reference.endswith(":baseline") else "candidate"
+    decision, archive = archive.find(reference.removesuffix(":baseline"))
+    if (summary := decision.baseline if stored == "baseline" else decision.candidate) is None:
+        raise InputError(f"Decision {decision.id} had no baseline.")
+    trials = with_runs(trial for trial in archive.trials(decision.shards) if trial.side == stored and not trial.absent)
+    name = f"{summary.agent} (as stored in decision {decision.id})"
+    info = AgentInfo(agent=name, version=summary.version, digest=digest([decision.id, stored]))
+    in_rounds = decision.comparison is not None and decision.comparison.method == "rerun"
+    trials = [
+        replace(trial, side=side, stray=trial.stray and bool(trial.run and trial.run.unreadable)) for trial in trials
+    ]
+    return Recording(info, trials, decision.id if in_rounds else None)
+
+
+def with_runs(trials: Iterable[Trial]) -> list[Trial]:
+    """The trials, those that hold only a reference with their runs read again. A file that changed is refused."""
+    trials = list(trials)
+    files = {trial.source.path: trial.source.digest for trial in trials if trial.source and not trial.run}
+    for path, then in files.items():
+        if not Path(path).is_file() or file_digest(Path(path)) != then:
+            raise InputError("The decision's runs were read from this file, which has since changed or gone.", path)
+    runs = read_runs(files, lambda _: None) if files else ()
+    by_place = {(run.source.path, run.source.line, run.source.item): run for run in runs if run.source}
+
+    def run_of(trial: Trial) -> Run:
+        source = trial.source
+        found = trial.run or (by_place.get((source.path, source.line, source.item)) if source else None)
+        return found or Run(error=trial.error, unreadable=True, missing=["calls", "reply"])
+
+    return [replace(trial, run=run_of(trial)) for trial in trials]
+
+
+def merged_cases(dataset: Dataset | None, recordings: Sequence[Recording]) -> dict[str, Case]:
+    """The dataset's cases, or else those of either side. Fields beside a recorded run fill what a case leaves open."""
+    cases = {case.id: case for case in dataset.cases} if dataset else {}
+    for recording in recordings:
+        if dataset:
+            recording.trials = [trial for trial in recording.trials if not _is_outdated(trial, cases)]
+        for trial in recording.trials:
+            if trial.stray or trial.run is None or (dataset and trial.case_id not in cases):
+                trial.stray = True
+            elif not dataset or trial.source:
+                cases[trial.case_id] = _merge(cases.get(trial.case_id), trial.run.case) or Case(id=trial.case_id)
+    return cases
+
+
+def case_of_run(run: Run, case: Case | None = None) -> Case:
+    """The case with an input: if it has none, the conversation up to the run's last user turn."""
+    case = case or run.case or Case()
+    if case.query or case.messages or case.turns:
+        return case
+    history = [message for message in run.history if message.role != "system"]
+    turns = [message.text for message in run.messages if message.role == "user"]
+    case = replace(case, turns=turns) if len(turns) > 1 else replace(case, query=run.query)
+    return replace(case, messages=to_openai(history)) if history else case
+
+
+def _is_outdated(trial: Trial, cases: dict[str, Case]) -> bool:
+    """A stored answer to a case whose input has changed since is no answer to it."""
+    case, then = cases.get(trial.case_id), trial.run and not trial.source and trial.run.case
+    return bool(case and then and input_id(case) != input_id(then))
+
+
+def _merge(own: Case | None, other: Case | None) -> Case | None:
+    if own is None or other is None or own == other:
+        return own or other
+    gaps = {name: getattr(other, name) for name in Case.__struct_fields__ if getattr(own, name) is None}
+    treatments = filter(None, (own.release_treatment, other.release_treatment))
+    gaps["release_treatment"] = max(treatments, key=TREATMENTS.index, default=None)
+    return replace(own, **gaps | {"must_pass": own.must_pass or other.must_pass, "extra": other.extra | own.extra})
