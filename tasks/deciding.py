@@ -67,7 +67,7 @@ def _unread(plan: Plan) -> Iterator[str]:
         unless = ", unless a `python` check does" if "*" in read else ""
         yield f"No clause reads what the cases expect in {', '.join(unread)}{unless}."
     if lost := {case.clause for case in cases if case.clause} - {clause.id for clause in contract.clauses}:
-        yield f"Cases name clauses that the contract lacks, so their treatment holds for all: {', '.join(sorted(lost))}."
+        yield f"Cases name clauses that the contract lacks, so theirs holds for all: {', '.join(sorted(lost))}."
 
 
 def _pinned(plan: Plan) -> set[str]:

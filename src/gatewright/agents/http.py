@@ -51,7 +51,9 @@ class HttpAgent(RemoteAgent):
         reply = next((found for path in paths if (found := _at(answer, path)) is not None), None)
         messages = _at(answer, http.messages) if http.messages else None
         if reply is None and messages is None:
-            raise RequestFailed(f"The answer has nothing at `{http.messages or paths[0]}`. Set `reply` to its path.")
+            raise RequestFailed(
+                f"The answer has nothing at `{http.messages or http.reply or USUAL_REPLIES[0]}`. Set `reply` to its path."
+            )
         if isinstance(messages, list):
             reply = messages + ([] if reply is None else [{"role": "assistant", "content": as_text(reply)}])
         known = {name: _at(answer, name) for name in ("usage", "tool_calls")}

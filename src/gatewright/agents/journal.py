@@ -44,7 +44,8 @@ class Journal:
         parts = [msgspec.json.decode(data, type=_Part) for data in stored]
         files = {pair for part in parts for pair in part.files.items()}
         if self._agent.identity() is None or any(mark(path) != old for path, old in files):
-            return self.clear()
+            self.clear()
+            return
         self.files = dict(files)
         self.done = {(found[0].case_id, found[0].trial): found for part in parts for found in part.attempts}
 

@@ -133,7 +133,7 @@ class Versions:
                 name=self.name, version=number, digest=cases_digest(cases), reviewer=reviewer, note=note
             )
             manifest.created = datetime.now(UTC)
-            manifest.parent = parent and parent.manifest.digest
+            manifest.parent = parent.manifest.digest if parent else None
             manifest.owner = parent.manifest.owner if parent else reviewer
             if parent and manifest.digest == manifest.parent:
                 self.write_text()

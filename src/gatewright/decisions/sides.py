@@ -64,7 +64,7 @@ class SideTrials:
             retried=sum(trial.retried for trial in self.trials),
             pass_rate=fmean(self.shares.values()),
             pass_k=self._pass_k(),
-            cases={name: counts[name] for name in ("passed", "failed", "unknown", "errored")},  # type: ignore[misc]
+            cases={name: counts[name] for name in ("passed", "failed", "unknown", "errored")},
             unscored=sum(results.count(None) == len(results) for results in self.results.values()),
             flaky=sum(True in results and False in results for results in self.results.values()),
             usage=total(trial.usage for trial in self.trials),

@@ -60,7 +60,7 @@ def matches(expected: Any, actual: Any) -> bool:
 
 def as_json(value: Any) -> Any:
     """A copy of a user's value that is plain JSON. What has no JSON form becomes its text."""
-    return _decode(msgspec.json.encode(value, enc_hook=_plain, decimal_format="number"))
+    return _decode(_lenient(value))
 
 
 def _plain(value: Any) -> Any:
@@ -68,3 +68,6 @@ def _plain(value: Any) -> Any:
         if hasattr(value, method):
             return getattr(value, method)()
     return str(value)
+
+
+_lenient = msgspec.json.Encoder(enc_hook=_plain, decimal_format="number").encode
