@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated
 
 from msgspec import Meta, Struct, field
+from msgspec.structs import replace
 
 from gatewright.agents.settings import AgentSettings, Budget, Hooks
 from gatewright.endpoints.settings import FoundrySettings
@@ -56,7 +57,10 @@ class Project:
 
     @cached_property
     def redactor(self) -> Redactor:
-        return Redactor(self._redaction_key(), self.settings.privacy)
+        settings = self.settings.privacy
+        return Redactor(
+            self._redaction_key(), replace(settings, model=settings.model and str(self.root / settings.model))
+        )
 
     def _redaction_key(self) -> bytes:
         """From the environment, or else made once and kept in the work store, which git ignores."""

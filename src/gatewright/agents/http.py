@@ -52,7 +52,7 @@ class HttpAgent(RemoteAgent):
         messages = _at(answer, http.messages) if http.messages else None
         if reply is None and messages is None:
             raise RequestFailed(
-                f"The answer has nothing at `{http.messages or http.reply or USUAL_REPLIES[0]}`. Set `reply` to its path."
+                f"The answer lacks `{http.messages or http.reply or USUAL_REPLIES[0]}`. Set `reply` to its path."
             )
         if isinstance(messages, list):
             reply = messages + ([] if reply is None else [{"role": "assistant", "content": as_text(reply)}])

@@ -8,6 +8,8 @@ from gatewright.privacy.kinds import Kind, is_business_key, is_person_key, key_w
 from gatewright.runs.values import parse_result
 
 Visit = Callable[[str, Kind | None], str]
+USER_KEYS = ("query", "turns", "utterance", "question")
+PROSE_KEYS = ("content", "text")
 STRUCTURE = frozenset({"role", "type", "tool", "tool_call_id", "call_id", "origin", "trace_id", "source_trace_id"})
 """Keys whose plain one-word values are the format's own."""
 PERSONAL: tuple[Kind, ...] = ("email", "phone", "birth")
@@ -18,6 +20,8 @@ class Walker:
 
     def __init__(self, visit: Visit, secret_keys: Collection[str]) -> None:
         self.visit, self.secret_keys = visit, secret_keys
+        self.business: set[str] = set()
+        """The numbers that it has seen under keys such as `order_id`."""
 
     def walk(self, value: Any, key: str = "", kind: Kind | None = None) -> Any:
         if isinstance(value, str):
@@ -26,7 +30,9 @@ class Walker:
             return {self._key(k): self.walk(v, str(k), self._kind(str(k), value, key, kind)) for k, v in value.items()}
         if isinstance(value, list | tuple):
             return [self.walk(item, key, kind) for item in value]
-        if type(value) is int and (kind or (value > 10**11 and not is_business_key(key))):
+        if type(value) is int and not kind and is_business_key(key):
+            self.business.add(str(value))
+        elif type(value) is int and (kind or value > 10**11):
             text = self.visit(str(value), kind)
             return int(text) if text.lstrip("-").isdecimal() else text
         return value
@@ -35,9 +41,10 @@ class Walker:
         if text.lstrip().startswith(("{", "[", '"{', '"[')) and not isinstance(inner := parse_result(text), str):
             changed = self.walk(inner, key, kind)
             return text if changed == inner else json.dumps(changed, ensure_ascii=False)
-        if kind is None and ((key in STRUCTURE and text.isidentifier()) or (text.isdecimal() and is_business_key(key))):
+        if kind is None and text.isdecimal() and is_business_key(key):
+            self.business.add(text)
             return text
-        return self.visit(text, kind)
+        return text if kind is None and key in STRUCTURE and text.isidentifier() else self.visit(text, kind)
 
     def _key(self, key: Any) -> Any:
         """A key can be data too, as in a table of customers by e-mail address."""
@@ -46,8 +53,10 @@ class Walker:
     def _kind(self, key: str, parent: dict[Any, Any], parent_key: str, inherited: Kind | None) -> Kind | None:
         if self.secret_keys and key_words(key) in self.secret_keys:
             return "secret"
-        if isinstance(parent[key] if key in parent else None, dict) and "type" in parent[key]:  # noqa: SIM401
+        if parent_key == "properties" and isinstance(parent.get(key), dict):
             return None  # A schema describes the field, and holds no value of it.
+        if key in USER_KEYS or (key in PROSE_KEYS and (inherited == "said" or parent.get("role") == "user")):
+            return "said" if parent_key not in ("args", "arguments", "result") else None
         if inherited in ("name", "secret") and key not in STRUCTURE:
             return inherited
         if key.lower() == "name" and "role" not in parent:

@@ -4,8 +4,10 @@ import functools
 import re
 from typing import Literal, NamedTuple
 
-Kind = Literal["name", "handle", "address", "email", "phone", "card", "iban", "number", "ip", "birth", "secret"]
-"""A `handle` is a user id, of which only the words are removed. A `number` is a national id, account or postcode."""
+Kind = Literal["name", "handle", "address", "email", "phone", "card", "iban", "number", "ip", "birth", "secret", "said"]
+"""A `handle` is a user id, of which only the words are removed. A `number` is a national id, account or postcode.
+`said` is no kind of data: it marks what a user typed, which may be a bare answer.
+"""
 
 
 class Span(NamedTuple):

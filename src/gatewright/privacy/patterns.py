@@ -14,6 +14,9 @@ MONTH = rf"(?:{'|'.join(MONTHS)})[a-z]*\.?"
 DAY = r"\d{1,2}(?:st|nd|rd|th)?"
 DATE = rf"\d{{1,4}}[-/. ]\d{{1,2}}[-/. ]\d{{2,4}}|{MONTH} {DAY},? \d{{4}}|{DAY}[ -](?:of )?{MONTH},?[ -]\d{{4}}"
 BEFORE_CUE = 48
+MONEY = r"refund|dollar|euro|pound|rupee|usd|eur|gbp|rs|pay|paid|charged?|cost|spent|transfer(?:red)?"
+PREPOSITIONS = rf"\b(?:in|of|for|on|at|about|to|is|{MONTH})\b"
+SHORT_WORDS = r"\b(?:ssn|social|last (?:4|four))\b"
 
 EMAIL = re.compile(r"(?<![\w.+%-])[\w.+%'-]{1,64}(?:@|%40)[\w-]+(?:\.[\w-]+)*\.[^\W\d_]{2,}")
 SECRET = re.compile(
@@ -48,11 +51,13 @@ NOT_A_PHONE = re.compile(
 CUES: dict[Kind | None, str] = {
     None: rf"(?:{BUSINESS})s?",
     "card": r"card|visa|mastercard|amex|cc",
-    "number": r"ssn|social security|account|acc?t|a/c|routing|sort code|cvv|cvc|pin|zip|post(?:al)? ?code",
+    "number": r"ssn|social|account|acc?t?|a/c|routing|sort code|cvv|cvc|pin|zip|post(?:al)? ?code",
     "phone": r"\w*phone|call(?:ed|ing)?|mobile|cell|fax|tel|text|sms|whatsapp|reach|contact|dial|my number",
 }
 CUE = re.compile("|".join(rf"\b({words})\b" for words in CUES.values()), re.IGNORECASE)
-SHORT_CUE = re.compile(r"\b(?:ssn|social security|pin|cv[vc]|zip|code|account (?:number|no))\b\D{0,24}$", re.IGNORECASE)
+SHORT_CUE = re.compile(
+    r"\b(?:ssn|social|pin|cv[vc]|zip|code|(?:account|acc?t?) (?:number|no|end\w+))\b\D{0,24}$", re.IGNORECASE
+)
 
 
 def find_patterns(text: str, asked: Kind | None = None) -> Iterator[Span]:
@@ -66,6 +71,24 @@ def find_patterns(text: str, asked: Kind | None = None) -> Iterator[Span]:
         yield from _labelled(text)
     if re.search(r"\d", text):
         yield from _with_digits(text, asked)
+
+
+def find_bare_numbers(said: str) -> Iterator[Span]:
+    """Long numbers that a user gives, and short ones that are all the answer, where nothing says that they are ids."""
+    if re.search(rf"\b(?:{BUSINESS}|{MONEY})s?\b|[$€£]", said, re.IGNORECASE):
+        return
+    words = re.findall(r"[^\W\d_]+", said.lower())
+    is_bare = (len(words) <= 3 and not re.search(PREPOSITIONS, said, re.IGNORECASE)) or re.search(
+        SHORT_WORDS, said.lower()
+    )
+    for found in NUMBER.finditer(said):
+        digits = re.sub(r"\D", "", found[0])
+        if (
+            len(digits) >= (4 if is_bare else 9)
+            and not NOT_A_PHONE.match(found[0])
+            and not re.fullmatch(r"\d0+", digits)
+        ):
+            yield Span(*found.span(), "number")
 
 
 def _labelled(text: str) -> Iterator[Span]:
@@ -122,7 +145,7 @@ def _kind_of_number(number: str, before: str, asked: Kind | None) -> Kind | None
         return "number"
     if NOT_A_PHONE.match(number):
         return None
-    if cue in ("number", "card", "phone") and len(digits) >= 6:
+    if cue in ("number", "card", "phone") and len(digits) >= (8 if cue == "card" else 6):
         return cue
     if cue == "number" and (SHORT_CUE.search(before) or not cues):
         return "number"

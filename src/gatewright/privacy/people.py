@@ -1,5 +1,6 @@
 """Finds names and street addresses by the words around them, with no model."""
 
+import calendar
 import re
 from collections.abc import Iterator
 
@@ -23,6 +24,7 @@ AMBIGUOUS = frozenset(
     young""".split()  # noqa: SIM905
 )
 """Names that are also everyday words. In lower case they are removed only beside another name."""
+DATES = {name.lower() for name in (*calendar.month_name, *calendar.month_abbr, *calendar.day_name) if name}
 NOT_IN_HANDLES = frozenset(f"{PEOPLE}|usr|cust|cus|acct|acc|uid|auth|org|admin|prod|dev".split("|")) | ORDINARY
 
 WORD = r"[^\W\d_]+(?:['’-][^\W\d_]+)*"
@@ -38,8 +40,9 @@ STREET_KINDS = (
 )
 UNIT = r"(?:apt|apartment|suite|ste|unit|flat|floor)\.? ?#?\d+[a-z]?"
 STREET = re.compile(
-    rf"\b(?:{UNIT},? )?\d{{1,6}}[a-z]?,? ((?:(?:{WORD}|\d+(?:st|nd|rd|th))\.? ){{1,3}}?)(?:{STREET_KINDS})\b"
-    rf"(?:\.?,?\s{UNIT})?|\bp\.? ?o\.? box \d+",
+    rf"\b(?:{UNIT},? )?(?:\d{{1,6}} )?\d{{1,6}}[a-z]?,? ((?:(?:{WORD}|\d+(?:st|nd|rd|th))\.? ){{1,3}}?)(?:{STREET_KINDS})\b"
+    rf"(?:\.?,?\s{UNIT})?|\b(?:p\.? ?o\.?|(?:psc|unit) \d+,?) box \d+|"
+    r"\b(?:us(?:ns|nv|s|cgc) \w+\s+)?[adf]po a[aep] \d{5}",
     re.IGNORECASE,
 )
 NOT_IN_STREETS = ORDINARY - {"new", "first", "st"} | {"minute", "minutes", "hour", "hours", "day", "days", "mile"}

@@ -8,5 +8,7 @@ class PrivacySettings(Struct, forbid_unknown_fields=True, kw_only=True):
     """More regular expressions whose matches are removed."""
     keys: list[str] = []
     """More keys whose values are removed."""
+    model: str | None = None
+    """A folder that holds the name model, where it cannot be downloaded."""
     keep: list[str] = []
     """Values that are never removed."""

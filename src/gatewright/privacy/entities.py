@@ -1,0 +1,90 @@
+"""Finds names and street addresses in free text with the name model, which reads only sentences that may hold one.
+
+The model knows names by their capitals. So in lower-case chat, a word that is not everyday English is given one first.
+"""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+
+from gatewright.privacy.addresses import find_addresses
+from gatewright.privacy.kinds import Span
+from gatewright.privacy.model import NameModel, Word
+from gatewright.privacy.people import AMBIGUOUS, DATES, ORDINARY
+from gatewright.privacy.standins import is_stand_in
+
+# At most 441 characters, and so never more than the model's 512 tokens.
+SENTENCE = re.compile(r"\S(?:(?!(?<=[a-z]{4}[.!?])\s|\n\s*[-*\d]+[.*]* |\n\n\W).){0,400}(?:\S{0,40})", re.DOTALL)
+SHORT_LINE = re.compile(r"(?:^|(?<=^[>?*-] )|(?<=^\W{3} ))[^\W\d_]+(?: [^\W\d_]+\.?){0,3}(?=\r?$|:)", re.MULTILINE)
+"""A line of a letterhead or a speaker's label. It is read alone too: beside a title, it looks like a company."""
+FREE_WORD = re.compile(r"(?<![\w@/.#-])[^\W\d_]{2,}(?![\w@]|\.\w|-\d)|(?<=[^\W\d_]-)[^\W\d_]{2,}(?![\w@])")
+CHAT = frozenset(
+    """ack acct alright app apologies atm awesome baggage billing bye cancel cancellation certainly checkout coupon cvv
+    debit faq goodbye hii hmm invoice itinerary login lol nope okey password payee pls plz promo pwd refund ssn thanku
+    thankyou thx topup transaction unsubscribe username voucher wifi yep yup""".split()  # noqa: SIM905
+)
+"""Everyday words of support chat that the model's vocabulary lacks."""
+ENDINGS = re.compile(r"(?:s|es|d|ed|ing|ly|able)$")
+LEAST_CHANCE, LEAST_CHANCE_RECASED = 0.3, 0.7
+
+
+class Entities:
+    def __init__(self, model: NameModel) -> None:
+        self._model = model
+        self._tagged: dict[str, list[Word]] = {}
+
+    def prepare(self, texts: Iterable[str]) -> None:
+        """Read, on all cores, what has not been read before."""
+        new = {shown for text in texts for _, shown in self._sentences(text)} - self._tagged.keys()
+        if new and self._model.session:
+            with ThreadPoolExecutor(os.cpu_count()) as pool:
+                self._tagged.update(zip(new, pool.map(self._model.tag, new), strict=True))
+
+    def find(self, text: str) -> Iterator[Span]:
+        for start, shown in self._sentences(text):
+            words, named = self._tagged[shown], None
+            for word in words:
+                written = text[start + word.start : start + word.end]
+                is_doubtful = written.islower() and written.title() not in self._model.vocabulary
+                is_name = word.person >= (LEAST_CHANCE_RECASED if is_doubtful else LEAST_CHANCE)
+                follows_name = named is not None and re.fullmatch(r" (?:\w\.? )?", shown[named : word.start])
+                is_surname = follows_name and shown[word.start].isupper() and not self._is_everyday(written.lower())
+                if (is_name or is_surname) and self._may_be_name(shown[word.start : word.end]):
+                    named = word.end if len(written) > 1 else named
+                    yield Span(start + word.start, start + word.end, "name")
+            for first, last in find_addresses(shown, words):
+                yield Span(start + first, start + last, "address")
+
+    def _may_be_name(self, word: str) -> bool:
+        return word.isalpha() and word.lower() not in ORDINARY | CHAT and not (word.isupper() and len(word) <= 3)
+
+    def _sentences(self, text: str) -> Iterator[tuple[int, str]]:
+        """Each sentence that may hold a name, as the model is shown it. Digits are all alike to it."""
+        is_chat = text.islower() and (" " in text or text.isalpha())
+        lines = SHORT_LINE.finditer(text) if "\n" in text else ()
+        for sentence in (*SENTENCE.finditer(text), *lines):
+            shown = FREE_WORD.sub(lambda word: self._recased(word[0], is_chat), sentence[0])
+            if any(map(self._is_telling, FREE_WORD.finditer(shown))):
+                yield sentence.start(), re.sub(r"[1-9]", "5", shown)
+
+    def _recased(self, word: str, is_chat: bool) -> str:
+        if not (word.islower() or (word.isupper() and len(word) > 3)) or self._is_everyday(word.lower()):
+            return word
+        title = word.title()
+        return title if len(title) == len(word) and (is_chat or title in self._model.vocabulary) else word
+
+    def _is_telling(self, found: re.Match[str]) -> bool:
+        word, lower = found[0], found[0].lower()
+        if not word[0].isupper() or word.isupper() or lower in ORDINARY or lower in DATES or is_stand_in(word, "name"):
+            return False
+        before = found.string[max(0, found.start() - 3) : found.start()]
+        return lower in AMBIGUOUS or not self._is_everyday(lower) or re.search(r"[a-z,] $", before) is not None
+
+    def _is_everyday(self, word: str) -> bool:
+        vocabulary = self._model.vocabulary
+        if word in vocabulary or word in CHAT or word in DATES or word in ORDINARY:
+            return True
+        stem = ENDINGS.sub("", word)
+        is_inflected = any(base in vocabulary or base in CHAT for base in (stem, f"{stem}e"))
+        return len(word) > 5 and is_inflected and word.title() not in vocabulary
