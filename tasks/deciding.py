@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
+from gatewright.tasks.coverage import coverage
 from gatewright.tasks.planning import Plan
 
 from gatewright.decisions import archive, deciding, signoffs
@@ -29,6 +30,7 @@ def decide(plan: Plan, shards: list[str]) -> Decision:
         notes=[*plan.notes, *_unread(plan)],
         dataset=manifest and DatasetInfo(name=manifest.name, version=manifest.version, digest=manifest.digest),
         evaluators=plan.evaluators | {"digest": digest([plan.contract.evaluators_digest, plan.evaluators])},
+        coverage_gaps=coverage(plan.dataset, plan.contract, plan.settings.intents).gaps if plan.dataset else [],
         shards=shards,
     )
     decision.signoff = signoffs.answer_to(plan.project.signoffs, decision)

@@ -11,7 +11,7 @@ from gatewright.datasets import Dataset
 from gatewright.decisions.archive import Archive
 from gatewright.decisions.record import AgentInfo
 from gatewright.errors import InputError
-from gatewright.runs import Case, Run, Side, Trial, digest, input_id, to_openai
+from gatewright.runs import Case, Run, Side, Trial, digest, input_id
 from gatewright.runs.case import TREATMENTS
 from gatewright.traces import read_runs
 from gatewright.traces.files import file_digest
@@ -99,17 +99,6 @@ def merged_cases(dataset: Dataset | None, recordings: Sequence[Recording]) -> di
             elif not dataset or trial.source:
                 cases[trial.case_id] = _merge(cases.get(trial.case_id), trial.run.case) or Case(id=trial.case_id)
     return cases
-
-
-def case_of_run(run: Run, case: Case | None = None) -> Case:
-    """The case with an input: if it has none, the conversation up to the run's last user turn."""
-    case = case or run.case or Case()
-    if case.query or case.messages or case.turns:
-        return case
-    history = [message for message in run.history if message.role != "system"]
-    turns = [message.text for message in run.messages if message.role == "user"]
-    case = replace(case, turns=turns) if len(turns) > 1 else replace(case, query=run.query)
-    return replace(case, messages=to_openai(history)) if history else case
 
 
 def _is_outdated(trial: Trial, cases: dict[str, Case]) -> bool:

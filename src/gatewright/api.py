@@ -1,17 +1,22 @@
 """The Python API. Each function takes its command's options as keywords, and runs the same flow."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from gatewright.agents.kinds import named
 from gatewright.decisions.record import Decision
 from gatewright.errors import GatewrightError, ToolError
 from gatewright.orchestration import launch
 
-__all__ = ["GatewrightError", "ToolError", "gate"]
+if TYPE_CHECKING:
+    from gatewright.tasks.curation import Curated
+    from gatewright.tasks.promotion import Promoted
 
+__all__ = ["GatewrightError", "ToolError", "curate", "gate", "promote"]
+
+Paths = str | Path | Sequence[str | Path]
 AgentSpec = Callable[..., Any] | str | Path | None
 
 
@@ -21,6 +26,24 @@ def gate(*, candidate: AgentSpec = None, baseline: AgentSpec = None, **options: 
 
     with named(candidate) as candidate_name, named(baseline) as baseline_name:
         return launch(flow, candidate=candidate_name, baseline=baseline_name, **_plain(options))
+
+
+def curate(dataset: str, files: Paths = (), **options: Any) -> "Curated":
+    """Queue waiting candidate rows and the files' cases for review."""
+    from gatewright.flows.curate import curate as flow
+
+    return launch(flow, dataset=dataset, files=_listed(files), **_plain(options))
+
+
+def promote(dataset: str, ids: Sequence[str] = (), **options: Any) -> "Promoted":
+    """Make the next version of a dataset."""
+    from gatewright.tasks.promotion import promote
+
+    return promote(dataset, _listed(ids), **_plain(options))
+
+
+def _listed(paths: Paths) -> list[str]:
+    return [fspath(paths)] if isinstance(paths, str | PathLike) else [fspath(path) for path in paths]
 
 
 def _plain(options: dict[str, Any]) -> dict[str, Any]:

@@ -26,6 +26,8 @@ class Settings(Struct, forbid_unknown_fields=True, kw_only=True):
 
     contract: str | None = None
     dataset: str | None = None
+    intents: list[str] = []
+    """All that the agent should handle, so that one with no case is named as a gap."""
     candidate: str | None = None
     baseline: str | None = None
     agents: dict[str, str | AgentSettings] = {}

@@ -1,11 +1,13 @@
 """Options and output that commands share."""
 
+from pathlib import Path
 from typing import Any
 
 import click
 import msgspec
 
 from gatewright.errors import InputError
+from gatewright.reports.text import printable
 
 
 def _project_given_earlier() -> str:
@@ -15,6 +17,7 @@ def _project_given_earlier() -> str:
 project_option = click.option("--project", metavar="DIR", default=_project_given_earlier, help="The project's folder.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON alone on standard output.")
 prefect_option = click.option("--prefect", is_flag=True, help="Run through Prefect even without PREFECT_API_URL.")
+reviewer_option = click.option("--reviewer", required=True, metavar="NAME", help="Who decides this.")
 
 
 def print_json(value: Any) -> None:
@@ -24,3 +27,17 @@ def print_json(value: Any) -> None:
 
 def warn(problem: InputError | str) -> None:
     click.echo(f"Warning: {problem}", err=True)
+
+
+def show(result: Any, as_json: bool, *lines: str) -> None:
+    """The result as JSON, or else the lines."""
+    if as_json:
+        print_json(result)
+    else:
+        click.echo("\n".join(printable(line, 200) for line in lines if line))
+
+
+def write_file(path: str, data: bytes) -> None:
+    from gatewright.store import Store
+
+    Store(Path(path).absolute().parent).replace(Path(path).name, data)

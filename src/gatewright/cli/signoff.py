@@ -1,6 +1,6 @@
 import click
 
-from gatewright.cli.common import json_option, print_json, project_option
+from gatewright.cli.common import json_option, print_json, project_option, reviewer_option
 from gatewright.decisions.archive import Archive
 from gatewright.decisions.signoffs import sign
 from gatewright.project import Project
@@ -8,7 +8,7 @@ from gatewright.project import Project
 
 @click.command()
 @click.argument("decision", required=False)
-@click.option("--reviewer", required=True, metavar="NAME")
+@reviewer_option
 @click.option("--reason", required=True, metavar="TEXT")
 @click.option("--refuse", is_flag=True, help="Answer no.")
 @project_option

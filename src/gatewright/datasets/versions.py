@@ -43,7 +43,14 @@ class Manifest(Struct, kw_only=True):
     reviewer: str | None = None
     note: str | None = None
     created: datetime | None = None
+    sealed: bool = False
+    """It was made from the edited text."""
     forgotten: list[Forgotten] = []
+
+    @property
+    def digests(self) -> list[str]:
+        """Its own, and those that it had before cases were forgotten."""
+        return [self.digest, *(note.digest_before for note in self.forgotten)]
 
 
 class Dataset(Struct):
@@ -59,11 +66,15 @@ def as_jsonl(cases: Sequence[Case]) -> bytes:
     return msgspec.json.Encoder().encode_lines(map(case_to_row, cases))
 
 
+def checked_name(name: str) -> str:
+    if not NAME.fullmatch(name):
+        raise InputError(f"`{name}` cannot name a dataset. Use letters, digits, `_`, `-` and `.`.")
+    return name
+
+
 class Versions:
     def __init__(self, store: Store, name: str) -> None:
-        if not NAME.fullmatch(name):
-            raise InputError(f"`{name}` cannot name a dataset. Use letters, digits, `_`, `-` and `.`.")
-        self.store, self.name = store, name
+        self.store, self.name = store, checked_name(name)
         self.text_key = f"{name}/cases.jsonl"
 
     def key(self, number: int) -> str:
@@ -132,10 +143,10 @@ class Versions:
             manifest = Manifest(
                 name=self.name, version=number, digest=cases_digest(cases), reviewer=reviewer, note=note
             )
-            manifest.created = datetime.now(UTC)
+            manifest.created, manifest.sealed = datetime.now(UTC), sealing
             manifest.parent = parent.manifest.digest if parent else None
             manifest.owner = parent.manifest.owner if parent else reviewer
-            if parent and manifest.digest == manifest.parent:
+            if parent and manifest.digest == manifest.parent and not (sealing and self._is_branched(number - 1)):
                 self.write_text()
                 return parent
             if self._create(Dataset(manifest, cases), number):
@@ -159,6 +170,13 @@ class Versions:
             if other == marker or int(other[-25:-13]) < int(marker[-25:-13]) - 1:
                 self.store.delete(other)
         return created
+
+    def _is_branched(self, latest: int) -> bool:
+        """Whether, since the last seal, a version was made from another than the one that now stands before it."""
+        later = self.read(latest).manifest
+        if later.sealed or latest - 1 not in self.numbers():
+            return False
+        return later.parent not in self.read(latest - 1).manifest.digests or self._is_branched(latest - 1)
 
     def _markers(self) -> list[str]:
         return self.store.list(f"{self.name}/.publishing")

@@ -1,16 +1,14 @@
 """The decision record. It holds references and the values that clauses looked at, never a conversation."""
 
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
 
 from gatewright.runs import Finding, Status, Usage
 from gatewright.runs.case import Class, Treatment
-
-if TYPE_CHECKING:
-    import pandas as pd
+from gatewright.runs.result import Result
 
 FORMAT = 1
 Verdict = Literal["PASS", "REVIEW", "BLOCK"]
@@ -126,7 +124,7 @@ class Signoff(Struct, kw_only=True):
     reasons: list[str]
 
 
-class Decision(Struct, kw_only=True):
+class Decision(Result, kw_only=True):
     format: int = FORMAT
     id: str
     decision: Verdict
@@ -154,11 +152,3 @@ class Decision(Struct, kw_only=True):
     @property
     def exit_code(self) -> int:
         return 0 if self.signoff and self.signoff.approved else EXIT_CODES[self.decision]
-
-    def to_dict(self) -> dict[str, Any]:
-        return msgspec.json.decode(msgspec.json.encode(self), type=dict[str, Any])
-
-    def table(self, name: Literal["reasons", "clauses", "intents", "outcomes"]) -> "pd.DataFrame":
-        import pandas as pd
-
-        return pd.json_normalize(msgspec.to_builtins(getattr(self, name)))

@@ -1,0 +1,12 @@
+from gatewright.tasks.curation import Curated, enqueue, import_files, redact
+
+from gatewright.orchestration import flow
+from gatewright.project import Project
+
+
+@flow
+def curate(dataset: str, files: list[str] | None = None, project: str = ".") -> Curated:
+    """Queue the waiting candidate rows and the files' cases for review: redacted, and each only once."""
+    opened = Project(project)
+    imported = redact(opened, import_files(opened, files)) if files else []
+    return enqueue(opened, dataset, imported)
