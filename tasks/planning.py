@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -113,9 +112,9 @@ def _add_side(plan: Plan, side: Side, name: str, project: Project, label: str = 
     elif is_live(spec):
         plan.live[side] = make_agent(name + label, spec, project.root, plan.settings.foundry)
     elif str(spec).startswith("decision:"):
-        plan.recorded[side] = replay(plan.archive, str(spec), side)
+        plan.recorded[side] = replay(plan.archive, str(spec), project.root, side)
     else:
         path = project.find(str(spec))
         if not path.exists() and not set(str(spec)) & set("*?./\\"):
             raise InputError(f"There is no agent or file `{name}`. {suggest(name, project.settings.agents)}")
-        plan.recorded[side] = read_recording(name + label, Path(path), side, plan.notes)
+        plan.recorded[side] = read_recording(name + label, path, plan.project.root, side, plan.notes)

@@ -1,5 +1,6 @@
 """A side that is not called: runs from files, or the stored trials of an earlier decision."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -11,10 +12,12 @@ from gatewright.datasets import Dataset
 from gatewright.decisions.archive import Archive
 from gatewright.decisions.record import AgentInfo
 from gatewright.errors import InputError
+from gatewright.orchestration import map_shards
 from gatewright.runs import Case, Run, Side, Trial, digest, input_id
 from gatewright.runs.case import TREATMENTS
 from gatewright.traces import read_runs
-from gatewright.traces.files import file_digest
+from gatewright.traces.files import files_digest
+from gatewright.traces.plain import opening_id
 
 MOST_NOTES = 5
 
@@ -28,11 +31,15 @@ class Recording:
     """The decision in which these trials were run in rounds with another side's."""
 
 
-def read_recording(name: str, path: Path, side: Side, notes: list[str]) -> Recording:
+def read_recording(name: str, path: Path, root: Path, side: Side, notes: list[str]) -> Recording:
     problems: list[InputError] = []
-    runs = list(read_runs([path], problems.append))
-    digests = {file: file_digest(Path(file)) for file in {run.source.path for run in runs if run.source}}
-    absolute = {file: str(Path(file).absolute()) for file in digests}
+    runs = list(read_runs([path], problems.append, map_shards))
+    content = files_digest([path])
+    within = os.path.relpath(path, root) if path.absolute().is_relative_to(root) else str(path.absolute())
+    for item, run in enumerate(runs):
+        run.case_id = run.case_id or (opening_id(run) if run.query else run.trace_id)
+        if run.source:
+            run.source.item, run.source.within, run.source.digest = item, within, content
     trials = []
     taken: dict[str, set[int]] = defaultdict(set)
     for run in sorted(runs, key=lambda run: run.trial is None):
@@ -41,25 +48,26 @@ def read_recording(name: str, path: Path, side: Side, notes: list[str]) -> Recor
         while number in used:
             number += 1
         used.add(number)
-        source = run.source and replace(run.source, path=absolute[run.source.path], digest=digests[run.source.path])
-        trials.append(Trial(side=side, case_id=case_id, trial=number, run=run, source=source))
-    for problem in problems:  # It may have held a violation, so it never passes.
+        trials.append(Trial(side=side, case_id=case_id, trial=number, run=run, source=run.source))
+    for problem in (
+        problem for problem in problems if problem.line
+    ):  # It may have held a violation, so it never passes.
         run = Run(error=str(problem), unreadable=True, missing=["calls", "reply"])
         trials.append(Trial(side=side, case_id=f"{Path(str(problem.path)).name}:{problem.line}", stray=True, run=run))
-    notes += [f"Not read: {problem}" for problem in problems[:MOST_NOTES]]
+    notes += [str(problem) for problem in problems[:MOST_NOTES]]
     versions = sorted({run.agent_version for run in runs if run.agent_version})
-    info = AgentInfo(agent=name, version=", ".join(versions) or None, digest=digest(sorted(digests.values())))
+    info = AgentInfo(agent=name, version=", ".join(versions) or None, digest=content)
     return Recording(info, trials)
 
 
-def replay(archive: Archive, spec: str, side: Side) -> Recording:
+def replay(archive: Archive, spec: str, root: Path, side: Side) -> Recording:
     """`decision:ID` is that decision's candidate, and `decision:ID:baseline` its baseline."""
     reference = spec.removeprefix("decision:").removesuffix(":candidate")
     stored: Side = "baseline" if reference.endswith(":baseline") else "candidate"
     decision, archive = archive.find(reference.removesuffix(":baseline"))
     if (summary := decision.baseline if stored == "baseline" else decision.candidate) is None:
         raise InputError(f"Decision {decision.id} had no baseline.")
-    trials = with_runs(trial for trial in archive.trials(decision.shards) if trial.side == stored and not trial.absent)
+    trials = with_runs((t for t in archive.trials(decision.shards) if t.side == stored and not t.absent), root)
     name = f"{summary.agent} (as stored in decision {decision.id})"
     info = AgentInfo(agent=name, version=summary.version, digest=digest([decision.id, stored]))
     in_rounds = decision.comparison is not None and decision.comparison.method == "rerun"
@@ -69,19 +77,18 @@ def replay(archive: Archive, spec: str, side: Side) -> Recording:
     return Recording(info, trials, decision.id if in_rounds else None)
 
 
-def with_runs(trials: Iterable[Trial]) -> list[Trial]:
+def with_runs(trials: Iterable[Trial], root: Path) -> list[Trial]:
     """The trials, those that hold only a reference with their runs read again. A file that changed is refused."""
     trials = list(trials)
-    files = {trial.source.path: trial.source.digest for trial in trials if trial.source and not trial.run}
-    for path, then in files.items():
-        if not Path(path).is_file() or file_digest(Path(path)) != then:
-            raise InputError("The decision's runs were read from this file, which has since changed or gone.", path)
-    runs = read_runs(files, lambda _: None) if files else ()
-    by_place = {(run.source.path, run.source.line, run.source.item): run for run in runs if run.source}
+    read: dict[str | None, list[Run]] = {}
+    for within, then in {(t.source.within, t.source.digest) for t in trials if t.source and not t.run}:
+        path = root / str(within)
+        if files_digest([path]) != then:
+            raise InputError("The decision's runs were read from here, and it has changed since.", path)
+        read[within] = list(read_runs([path], lambda _: None, map_shards))
 
     def run_of(trial: Trial) -> Run:
-        source = trial.source
-        found = trial.run or (by_place.get((source.path, source.line, source.item)) if source else None)
+        found = trial.run or (read[trial.source.within][trial.source.item] if trial.source else None)
         return found or Run(error=trial.error, unreadable=True, missing=["calls", "reply"])
 
     return [replace(trial, run=run_of(trial)) for trial in trials]

@@ -10,7 +10,8 @@ of an error, while the caller of `launch` gets the error itself.
 import functools
 import os
 import sys
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any, ParamSpec, TypeVar, cast
@@ -19,6 +20,11 @@ from gatewright.errors import SetupError
 
 P = ParamSpec("P")
 R = TypeVar("R")
+S = TypeVar("S")
+
+MOST_WORKERS = 16
+LEAST_SHARDS = 4
+"""With fewer, starting processes costs more than it saves."""
 
 TELEMETRY_OFF = {
     "DO_NOT_TRACK": "1",
@@ -75,6 +81,24 @@ def conclude(state: str, markdown: Callable[[], str], key: str) -> None:
 
         create_markdown_artifact(markdown(), key=key)
         run.state = state
+
+
+def map_shards(function: Callable[[S], R], shards: Sequence[S]) -> Iterator[R]:
+    """Each shard's result, in order, from other processes. Only a few are under way at once, so memory stays flat."""
+    import loky
+
+    workers = min(loky.cpu_count(), MOST_WORKERS)
+    if workers == 1 or len(shards) < LEAST_SHARDS:
+        yield from map(function, shards)
+        return
+    executor = loky.get_reusable_executor(workers)
+    running: deque[Any] = deque()
+    for shard in shards:
+        running.append(executor.submit(function, shard))
+        if len(running) > 2 * workers:
+            yield running.popleft().result()
+    while running:
+        yield running.popleft().result()
 
 
 class _Result:

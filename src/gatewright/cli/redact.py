@@ -3,9 +3,9 @@ from itertools import islice
 import click
 
 from gatewright.cli.common import print_json, project_option
-from gatewright.errors import InputError
+from gatewright.datasets.tables import json_lines
 from gatewright.project import Project
-from gatewright.traces.files import documents
+from gatewright.store.text import read_text
 
 BATCH = 2000
 
@@ -16,11 +16,8 @@ BATCH = 2000
 def redact(file: str, project: str) -> None:
     """Print a JSONL file's lines, redacted. Each line is redacted by itself."""
     opened = Project(project)
-    lines = (document for _, document in documents(opened.find(file), _refuse))
+    path = opened.find(file)
+    lines = (row for _, row in json_lines(read_text(path), path))
     while batch := list(islice(lines, BATCH)):
         for line in opened.redactor.redact_all(batch):
             print_json(line)
-
-
-def _refuse(problem: InputError) -> None:
-    raise problem

@@ -3,6 +3,7 @@ from typing import Any
 import click
 
 from gatewright.cli.common import json_option, print_json, project_option, warn
+from gatewright.orchestration import map_shards
 from gatewright.project import Project
 from gatewright.reports.text import printable
 from gatewright.runs import Run, Usage
@@ -19,7 +20,7 @@ CALL_FIELDS = ("name", "args", "result", "ok", "step", "error", "type", "truncat
 @json_option
 def runs(paths: tuple[str, ...], project: str, as_json: bool) -> None:
     """Show how files are read, unredacted. Writes nothing."""
-    for run in read_runs(map(Project(project).find, paths), warn):
+    for run in read_runs(map(Project(project).find, paths), warn, map_shards):
         if as_json:
             print_json(_fields(run))
         else:

@@ -62,9 +62,9 @@ def originals(cases: Sequence[Case]) -> list[int | None]:
             if earlier:
                 kept = (other for other in earlier if _is_near(texts[index], texts[other]))
                 found[places[index]] = next((places[other] for other in kept), None)
-    for place, first in enumerate(found):  # A copy of a copy repeats the original.
-        if first is not None and found[first] is not None:
-            found[place] = found[first]
+    for place, copied in enumerate(found):  # A copy of a copy repeats the original.
+        if copied is not None and found[copied] is not None:
+            found[place] = found[copied]
     return found
 
 

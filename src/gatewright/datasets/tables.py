@@ -32,13 +32,13 @@ def json_rows(data: bytes, path: Path) -> Rows:
             offset = re.search(r"\(byte (\d+)\)", str(error))
             line = text.encode().count(b"\n", 0, int(offset[1]) if offset else None) + 1
             raise InputError(f"This is not valid JSON ({error}).", path, line) from None
-        return _json_lines(text, path)
+        return json_lines(text, path)
     if isinstance(document, dict):
         document = next((document[k] for k in ("data", "cases") if isinstance(document.get(k), list)), [document])
     return enumerate(document if isinstance(document, list) else [document], 1)
 
 
-def _json_lines(text: str, path: Path) -> Rows:
+def json_lines(text: str, path: Path) -> Rows:
     for number, line in enumerate(io.StringIO(text, newline=None), 1):
         try:
             if line := line.strip().removeprefix("\ufeff"):

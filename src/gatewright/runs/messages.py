@@ -14,13 +14,14 @@ from gatewright.runs.values import as_text, parse_arguments, parse_result
 ASSISTANT_ROLES = {"assistant", "ai", "model", "agent"}
 RESULT_PARTS = {"tool_result", "tool_call_response"}
 ARGUMENT_KEYS = ("arguments", "args", "input", "parameters", "action")
+SCHEMA_KEYS = ("parameters", "input_schema", "inputSchema", "parameters_json_schema")
 RESULT_KEYS = ("tool_result", "output", "result", "response", "content")
 
 
 def parse_messages(items: Any) -> list[Message]:
     if not isinstance(items, list):
         raise InputError(f"`messages` must be a list, not {type(items).__name__}.")
-    conversation = _Conversation()
+    conversation = Conversation()
     for number, item in enumerate(items, 1):
         try:
             conversation.add(item)
@@ -60,14 +61,18 @@ def flat_definition(tool: dict[str, Any]) -> dict[str, Any]:
     """A tool's name, description and parameters, from the form of OpenAI, Foundry or Anthropic."""
     tool = tool["function"] if isinstance(tool.get("function"), dict) else tool
     flat = {key: tool.get(key) for key in ("name", "description", "strict")}
-    flat["parameters"] = parse_result(tool.get("parameters", tool.get("input_schema")))
+    flat["parameters"] = parse_result(_first(tool, SCHEMA_KEYS))
+    if isinstance(flat["parameters"], dict) and flat["parameters"].keys() == {"json"}:
+        flat["parameters"] = flat["parameters"]["json"]
     return {key: value for key, value in flat.items() if value is not None}
 
 
-class _Conversation:
+class Conversation:
     def __init__(self) -> None:
         self.messages: list[Message] = []
         self.unanswered: list[Call] = []
+        self.orphans: list[Call] = []
+        """Results of calls that are not among the messages."""
         self.step = 0
 
     def add(self, item: dict[str, Any]) -> None:
@@ -157,10 +162,13 @@ class _Conversation:
         call_id = item.get("tool_call_id") or item.get("call_id") or item.get("tool_use_id") or item.get("id")
         index = self._find(None if call_id is None else str(call_id), item.get("name"))
         if index is None:
-            return
-        call = self.unanswered.pop(index)
+            self.orphans.append(call := Call(item.get("name") or "", id=call_id))
+        else:
+            call = self.unanswered.pop(index)
         record_result(call, result, bool(item.get("error") or item.get("is_error")) or item.get("status") == "error")
-        for later in self.unanswered[index:]:  # Asked for before this result came, so made together with it.
+        for later in (
+            self.unanswered[index:] if index is not None else ()
+        ):  # Asked for before this result came, so made together with it.
             later.step = call.step
 
     def _find(self, call_id: str | None, name: str | None) -> int | None:

@@ -51,8 +51,11 @@ class Source(Struct, omit_defaults=True, gc=False):
     path: str
     line: int = 1
     item: int = 0
-    """Its place among the runs on that line, or in that document."""
+    """Its place among all the runs of `within`."""
+    within: str | None = None
+    """The file, folder or glob that was read."""
     digest: str | None = None
+    """Of all the files of `within`."""
 
 
 class Run(Struct, omit_defaults=True, kw_only=True, gc=False):

@@ -1,71 +1,108 @@
-"""Files, folders and globs as a stream of JSON documents."""
+"""Files, folders and globs, and the JSON documents in them."""
 
 import codecs
 import glob
 import gzip
 import hashlib
+import json
+import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any, cast
 
 import msgspec
 
 from gatewright.errors import InputError
 
-SUFFIXES = {".json", ".jsonl", ".ndjson", ".gz"}
+BINARY_SUFFIXES = (".pb", ".binpb", ".proto", ".protobuf")
+SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", *BINARY_SUFFIXES)
+ROTATED = re.compile(r"(?:[.-]\d[\d-]*)?(?:\.gz)?$")
+LARGEST = 512 * 2**20
+"""Of a line, or of a file that is one document, after decompression."""
+
 OnProblem = Callable[[InputError], None]
 
-_decode = msgspec.json.Decoder().decode
+
+def suffix_of(path: Path) -> str:
+    """Without what compression or log rotation adds."""
+    return Path(ROTATED.sub("", path.name.lower(), count=1) or "x").suffix
 
 
 def expand(paths: Iterable[str | Path]) -> list[Path]:
-    """The files that the paths name, each once."""
+    """The files that the paths name, each once. A folder's hidden files are left out."""
     files: dict[Path, Path] = {}
     for given in map(Path, paths):
         found = [given] if given.exists() else sorted(map(Path, glob.glob(str(given), recursive=True)))  # noqa: PTH207
         if not found:
             raise InputError("There is no such file. Check the path.", given)
         for path in found:
-            inside = sorted(p for p in path.rglob("*") if p.suffix in SUFFIXES) if path.is_dir() else [path]
-            files.update((file.resolve(), file) for file in inside)
+            inside = sorted(p for p in path.rglob("*") if _is_data(p.relative_to(path))) if path.is_dir() else [path]
+            files.update((file.resolve(), file) for file in inside if not file.is_dir())
     return list(files.values())
 
 
-def file_digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def _is_data(path: Path) -> bool:
+    return suffix_of(path) in SUFFIXES and not any(part.startswith(".") for part in path.parts)
 
 
-def documents(path: Path, on_problem: OnProblem) -> Iterator[tuple[int, Any]]:
-    """Each line of a JSONL file with its number, or the one document of a JSON file."""
+def files_digest(paths: Iterable[str | Path]) -> str:
+    """Of the files' content, whatever their names."""
+    whole = hashlib.sha256()
+    for path in expand(paths):
+        with path.open("rb") as file:
+            whole.update(hashlib.file_digest(file, "sha256").digest())
+    return whole.hexdigest()
+
+
+@contextmanager
+def opened(path: Path) -> Iterator[IO[bytes]]:
     try:
-        with gzip.open(path) if path.suffix == ".gz" else path.open("rb") as file:
-            yield from _documents(file, path, on_problem)
+        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb", buffering=2**20) as file:
+            yield cast(IO[bytes], file)
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"The file cannot be read: {error}.", path) from None
 
 
-def _documents(file: Any, path: Path, on_problem: OnProblem) -> Iterator[tuple[int, Any]]:
-    first = True
-    for number, line in enumerate(file, 1):
-        if not (line := line.removeprefix(codecs.BOM_UTF8)).strip():
-            continue
-        try:
-            yield number, _decode(line)
-        except (ValueError, RecursionError) as error:
-            if first and (whole := _whole(file, line)) is not None:
-                yield number, whole
-                return
-            on_problem(InputError(f"This is not valid JSON in UTF-8 ({error}). Mend or remove it.", path, number))
-        first = False
+def read_whole(file: IO[bytes], path: Path) -> bytes:
+    if len(data := file.read(LARGEST + 1)) > LARGEST:
+        raise InputError(f"One document is over {LARGEST >> 20} MB. Export it as JSON lines, or in parts.", path)
+    return data
 
 
-def _whole(file: Any, start: bytes) -> Any:
-    """The rest of the file as one document that spans lines, if it is one."""
-    position = file.tell()
+def lines_of(file: IO[bytes], path: Path) -> Iterator[bytes]:
+    while line := file.readline(LARGEST + 1):
+        if len(line) > LARGEST:
+            raise InputError(f"One line is over {LARGEST >> 20} MB. Export it in smaller batches.", path)
+        yield line
+
+
+def is_lines(path: Path) -> bool:
+    """Whether the file can be read a line at a time. If not, it is read whole."""
+    if suffix_of(path) in (".csv", *BINARY_SUFFIXES):
+        return False
+    with opened(path) as file:
+        start = file.read(4096)
+    opening = re.match(rb"\s*(\[|\{\s*\n)", start.removeprefix(codecs.BOM_UTF8))
+    return not opening and json.detect_encoding(start).startswith("utf-8")
+
+
+def documents(text: str) -> Iterator[tuple[int, Any]]:
+    """Each JSON value in the text, with its line. What is not JSON is given as a ValueError, up to the next value."""
     try:
-        return _decode(start + file.read())
+        yield 1, msgspec.json.decode(text)
+        return
     except (ValueError, RecursionError):
-        file.seek(position)
-        return None
+        pass
+    decode, line, done = json.JSONDecoder().raw_decode, 1, 0
+    position = len(text) - len(text.lstrip())
+    while position < len(text):
+        line, done = line + text.count("\n", done, position), position
+        try:
+            value, end = decode(text, position)
+        except (ValueError, RecursionError) as error:
+            value, end = ValueError(getattr(error, "msg", "it is nested too deeply")), position
+        yield line, value
+        following = re.compile(r"\S" if end > position else r"(?<=\n)[{\[]").search(text, max(end, position + 1))
+        position = following.start() if following else len(text)

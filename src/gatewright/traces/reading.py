@@ -1,55 +1,131 @@
 """Files to runs, whatever their format."""
 
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import Any
+
+import msgspec
+from msgspec import Struct
 
 from gatewright.errors import InputError
 from gatewright.runs import Run, Source
-from gatewright.traces.files import OnProblem, documents, expand
-from gatewright.traces.plain import is_plain, read_plain
-from gatewright.traces.tau import is_tau, is_tau2, read_tau, read_tau2
+from gatewright.traces.assembly import has_root, runs_of
+from gatewright.traces.decoding import MALFORMED, Found, in_file, in_line
+from gatewright.traces.files import OnProblem, expand, is_lines, lines_of, opened, read_whole
+from gatewright.traces.shards import Piece, Shard, plan_shards
+from gatewright.traces.spans import Span
+from gatewright.traces.stitching import Stitcher
+
+CONTENT_OFF = (
+    "traces hold no messages, so content capture is off. Set OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=true "
+    "(for Microsoft Agent Framework, ENABLE_SENSITIVE_DATA=true); if content goes to log records, give those too."
+)
 
 
-def read_runs(paths: Iterable[str | Path], on_problem: OnProblem) -> Iterator[Run]:
-    """The runs in the files, each with a `case_id` and a `source`. Files given together are read as one.
+class Trace(Struct, gc=False):
+    id: str
+    runs: list[Run]
+    has_root: bool
+    pieces: list[Piece]
+    """Where its spans are."""
+
+
+class ShardRuns(Struct, gc=False):
+    recorded: list[Run] = []
+    traces: list[Trace] = []
+    problems: list[tuple[str, str, int]] = []
+
+
+Mapper = Callable[[Callable[[Shard], bytes], list[Shard]], Iterable[bytes]]
+"""Runs a function on each shard, perhaps elsewhere, and gives the results in order."""
+
+
+def read_runs(paths: Iterable[str | Path], on_problem: OnProblem, mapper: Mapper | None = None) -> Iterator[Run]:
+    """The runs in the files, each with a `source`. Files given together are read as one.
 
     A line that cannot be read goes to `on_problem`, and the rest is read. Files with no run at all are an error.
     """
     paths = list(paths)
     held: list[InputError] = []
-    found = False
-    for path in expand(paths):
-        for run in _read_file(path, held.append):
-            found = True
-            while held:
-                on_problem(held.pop(0))
-            yield run
-    if not found:
-        raise held[0] if held else InputError("There are no runs here, so nothing was evaluated.", str(paths[0]))
-    for problem in held:
-        on_problem(problem)
+    seen: Counter[str] = Counter()
+    stitcher = Stitcher()
+    for found in read_shards(plan_shards([Piece(str(path)) for path in expand(paths)]), mapper):
+        held += [InputError(*problem) for problem in found.problems]
+        runs = [run for trace in found.traces for run in trace.runs]
+        seen.update(runs=len(runs) + len(found.recorded), traces=len(found.traces), blind=sum(map(is_blind, runs)))
+        while seen["runs"] and held:
+            on_problem(held.pop(0))
+        yield from found.recorded
+        yield from stitcher.add(runs)
+    yield from stitcher.rest()
+    if not seen["runs"]:
+        other = f" It has {seen['traces']} traces, but no span of an agent, a model or a tool." * bool(seen["traces"])
+        raise held[0] if held else InputError(f"There are no runs here, so nothing was evaluated.{other}", paths[0])
+    if seen["blind"]:
+        on_problem(InputError(f"{seen['blind']} {CONTENT_OFF}", paths[0]))
 
 
-def _read_file(path: Path, on_problem: OnProblem) -> Iterator[Run]:
-    name = str(path)
-    for line, document in documents(path, on_problem):
-        item = 0
-        for part in document if isinstance(document, list) else (document,):
-            runs = _recorded(part)
-            if runs is None:
-                on_problem(InputError("This is not a run: it needs `messages`, or `query` and `response`.", path, line))
-            for run in runs or ():
-                run.source = Source(name, line, item)
-                item += 1
-                yield run
+def is_blind(run: Run) -> bool:
+    return "query" in run.missing and "reply" in run.missing and "end" not in run.missing
 
 
-def _recorded(document: Any) -> Iterable[Run] | None:
-    if not isinstance(document, dict):
-        return None
-    if is_plain(document):
-        return (read_plain(document),)
-    if is_tau(document):
-        return (read_tau(document),)
-    return read_tau2(document) if is_tau2(document) else None
+def read_shards(shards: list[Shard], mapper: Mapper | None) -> Iterator[ShardRuns]:
+    if mapper is None or len(shards) == 1:
+        return map(read_shard, shards)
+    return map(msgspec.json.Decoder(ShardRuns).decode, mapper(_encoded, shards))
+
+
+def _encoded(shard: Shard) -> bytes:
+    return msgspec.json.encode(read_shard(shard))
+
+
+def read_shard(shard: Shard) -> ShardRuns:
+    result = ShardRuns()
+    spans: dict[str, list[Span]] = defaultdict(list)
+    places: dict[str, dict[Piece, None]] = defaultdict(dict)
+    for pieces, is_own in ((shard.pieces, True), (shard.borrowed, False)):
+        for piece, line, found in _contents(pieces):
+            if isinstance(found, list):
+                for span in found:
+                    if span.trace_id not in shard.skipped if is_own else span.trace_id in shard.wanted:
+                        spans[span.trace_id].append(span)
+                        places[span.trace_id][piece] = None
+            elif is_own and isinstance(found, str):
+                result.problems.append((found, piece.path, line))
+            elif is_own and isinstance(found, Run):
+                found.source = Source(piece.path, line)
+                result.recorded.append(found)
+    for trace_id in list(spans):
+        result.traces.append(read_trace(spans.pop(trace_id), list(places[trace_id])))
+    return result
+
+
+def read_trace(spans: list[Span], pieces: list[Piece]) -> Trace:
+    try:
+        runs = runs_of(spans)
+    except MALFORMED as error:
+        problem = f"The trace's spans are not in the form of their convention ({type(error).__name__})."
+        runs = [Run(trace_id=spans[0].trace_id, error=problem, unreadable=True, missing=["calls", "reply"])]
+    for run in runs if pieces else ():
+        run.source = Source(pieces[0].path, pieces[0].line)
+    return Trace(spans[0].trace_id, runs, has_root(spans), pieces)
+
+
+def _contents(pieces: list[Piece]) -> Iterator[tuple[Piece, int, Found]]:
+    by_file: dict[str, list[Piece]] = defaultdict(list)
+    for piece in pieces:
+        by_file[piece.path].append(piece)
+    for name, parts in by_file.items():
+        path = Path(name)
+        with opened(path) as file:
+            if parts[0].end is None and not is_lines(path):
+                yield from ((parts[0], line, found) for line, found in in_file(read_whole(file, path), path))
+                continue
+            for part in parts:
+                start = file.seek(part.start)
+                for number, line in enumerate(lines_of(file, path), part.line):
+                    piece = Piece(name, start, start := start + len(line), number)
+                    for found in in_line(line):
+                        yield piece, number, found
+                    if part.end is not None and start >= part.end:
+                        break

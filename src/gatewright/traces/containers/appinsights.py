@@ -1,0 +1,130 @@
+"""Application Insights: the exporter's envelopes, and the rows of a query's result or of the portal's CSV."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from gatewright.runs import parse_result
+from gatewright.traces.spans import Attributes, Event, Span, nanoseconds, plain_id
+
+CONTENT = {
+    "InputMessages": "gen_ai.input.messages",
+    "OutputMessages": "gen_ai.output.messages",
+    "SystemInstructions": "gen_ai.system_instructions",
+    "ToolDefinitions": "gen_ai.tool.definitions",
+    "ToolCallArguments": "gen_ai.tool.call.arguments",
+    "ToolCallResult": "gen_ai.tool.call.result",
+}
+"""The columns of the AppGenAIContent table. In the span tables, these attributes may hold only a pointer to it."""
+POINTER = "_MS.GenAIContentId"
+WORKSPACE_NAMES = {
+    "timestamp": "TimeGenerated",
+    "operation_Id": "OperationId",
+    "id": "Id",
+    "operation_ParentId": "ParentId",
+    "customDimensions": "Properties",
+    "duration": "DurationMs",
+    "name": "Name",
+    "success": "Success",
+    "message": "Message",
+    "outerMessage": "OuterMessage",
+    "application_Version": "AppVersion",
+    "cloud_RoleName": "AppRoleName",
+}
+
+
+def spans(document: dict[str, Any]) -> list[Span] | None:
+    if isinstance(document.get("data"), dict) and "baseType" in document["data"]:
+        return list(_of_row(_envelope_row(document)))
+    if isinstance(document.get("tables"), list):
+        tables = ((table["rows"], [column["name"] for column in table["columns"]]) for table in document["tables"])
+        return [span for rows, names in tables for row in rows for span in _of_row(dict(zip(names, row, strict=True)))]
+    is_row = "OperationId" in document or "operation_Id" in document or {"TraceId", "SpanId"} <= document.keys()
+    return list(_of_row(document)) if is_row else None
+
+
+def from_csv(text: str) -> list[Span]:
+    csv.field_size_limit(max(len(text), csv.field_size_limit()))
+    delimiter = max(",;\t", key=text.partition("\n")[0].count)
+    table = csv.DictReader(io.StringIO(text, newline=""), delimiter=delimiter)
+    rows = [{re.sub(r" \[.*\]$", "", name): cell for name, cell in row.items() if name} for row in table]
+    times = [(row, name) for row in rows for name in ("timestamp", "TimeGenerated") if row.get(name)]
+    # The portal writes times as the browser does, and only the whole file can show which number is the day.
+    day_first = not any(re.search(r"[AP]M$|^\d+/(1[3-9]|[23]\d)/", row[name]) for row, name in times)
+    for row, name in times:
+        row[name] = _portal_time(row[name], day_first)
+    return [span for row in rows for span in spans(row) or ()]
+
+
+def _portal_time(text: str, day_first: bool) -> datetime | str:
+    found = re.fullmatch(r"(\d\d?)[./-](\d\d?)[./-](\d{4}),? (\d+):(\d+):(\d+)(?:[.,](\d+))?\s?([AP]M)?", text.upper())
+    if not found:
+        return text
+    first, second, year, hour, minute, whole = map(int, found.groups()[:6])
+    hour = hour % 12 + 12 * (found[8] == "PM") if found[8] else hour
+    day, month = (first, second) if day_first else (second, first)
+    return datetime(year, month, day, hour, minute, whole, int(f"{found[7] or ''}000000"[:6]))
+
+
+def _envelope_row(envelope: dict[str, Any]) -> dict[str, Any]:
+    tags, data = envelope.get("tags") or {}, envelope["data"].get("baseData") or {}
+    days, hours, minutes, seconds = ["0", *re.split(r":|(?<=\d)\.(?=\d+:)", data.get("duration") or "0:0:0")][-4:]
+    raised = next(iter(data.get("exceptions") or ()), None)
+    return {
+        "OperationId": tags.get("ai.operation.id"),
+        "ParentId": tags.get("ai.operation.parentId"),
+        "AppRoleName": tags.get("ai.cloud.role"),
+        "AppVersion": tags.get("ai.application.ver"),
+        "TimeGenerated": envelope.get("time"),
+        "DurationMs": (((int(days) * 24 + int(hours)) * 60 + int(minutes)) * 60 + float(seconds)) * 1000,
+        "OuterMessage": raised and f"{raised.get('typeName')}: {raised.get('message')}",
+        **{name.title(): data.get(name) for name in ("id", "name", "success", "message", "properties")},
+    }
+
+
+def _of_row(row: dict[str, Any]) -> Iterator[Span]:
+    row = {WORKSPACE_NAMES.get(name, name): value for name, value in row.items() if value not in (None, "")}
+    if "SpanId" in row:
+        content = {attribute: row[column] for column, attribute in CONTENT.items() if column in row}
+        yield Span(plain_id(row["TraceId"]), row["SpanId"], attributes=content, addition=True)
+    elif "OperationId" in row:
+        yield _span(row) if "Id" in row else _event(row)
+
+
+def _span(row: dict[str, Any]) -> Span:
+    trace_id, start = plain_id(row["OperationId"]), nanoseconds(row.get("TimeGenerated"))
+    return Span(
+        trace_id=trace_id,
+        id=row["Id"],
+        parent=None if row.get("ParentId") in (None, trace_id) else row["ParentId"],
+        name=row.get("Name", ""),
+        start=start,
+        end=start + int(float(str(row.get("DurationMs", 0)).replace(",", ".")) * 1e6),
+        attributes=_properties(row),
+        error="error" if str(row.get("Success")).lower() == "false" else None,
+        resource={"service.name": row.get("AppRoleName"), "service.version": row.get("AppVersion")},
+        entry=row.get("Type") == "AppRequests" or row.get("itemType") == "request",
+    )
+
+
+def _event(row: dict[str, Any]) -> Span:
+    """A log record has lost its name here, so only span events and exceptions say what they are."""
+    if "OuterMessage" in row:
+        event = Event("exception", {"exception.message": row["OuterMessage"]})
+    else:
+        event = Event(row.get("Message") or row.get("Name", ""), _properties(row))
+    return Span(plain_id(row["OperationId"]), row.get("ParentId", ""), events=[event], addition=True)
+
+
+def _properties(row: dict[str, Any]) -> Attributes:
+    """Without pointers to the content table: an inline value counts only if it is JSON, or was never moved."""
+    properties = parse_result(row.get("Properties", {}))
+    if not isinstance(properties, dict):
+        raise ValueError("its properties are not a JSON object")
+    if POINTER not in properties:
+        return properties
+    moved = set(CONTENT.values())
+    return {k: v for k, v in properties.items() if k not in moved or isinstance(parse_result(v), dict | list)}

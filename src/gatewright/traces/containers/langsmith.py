@@ -1,0 +1,43 @@
+"""LangSmith's runs: whole, nested, or as a `post` that a later `patch` completes."""
+
+from typing import Any
+
+from gatewright.traces.spans import Event, Span, nanoseconds, plain_id
+
+KINDS = {"llm": "model", "tool": "tool"}
+
+
+def spans(document: dict[str, Any]) -> list[Span] | None:
+    if not ("id" in document and ("run_type" in document or "dotted_order" in document)):
+        return None
+    metadata = (document.get("extra") or {}).get("metadata") or {}
+    exported = {
+        "export.kind": KINDS.get(document.get("run_type", "")),
+        "export.input": document.get("inputs"),
+        "export.output": document.get("outputs"),
+        "export.input_tokens": document.get("prompt_tokens"),
+        "export.output_tokens": document.get("completion_tokens"),
+        "export.conversation": metadata.get("thread_id") or metadata.get("session_id"),
+        "export.version": metadata.get("agent_version"),
+        "export.definitions": ((document.get("extra") or {}).get("invocation_params") or {}).get("tools"),
+    }
+    feedback = [
+        Event(
+            "gen_ai.evaluation.result",
+            {"gen_ai.evaluation.name": name, "gen_ai.evaluation.score.value": stats.get("avg")},
+        )
+        for name, stats in (document.get("feedback_stats") or {}).items()
+    ]
+    span = Span(
+        trace_id=plain_id(document.get("trace_id") or document["id"]),
+        id=document["id"],
+        parent=document.get("parent_run_id"),
+        name=document.get("name") or "",
+        start=nanoseconds(document.get("start_time")),
+        end=nanoseconds(document.get("end_time")),
+        attributes={key: value for key, value in exported.items() if value is not None},
+        events=feedback,
+        error=document.get("error") or None,
+        addition=document.get("operation") == "patch",
+    )
+    return [span, *(inner for child in document.get("child_runs") or () for inner in spans(child) or ())]

@@ -1,0 +1,162 @@
+"""OTLP spans and log records, as JSON or protobuf, and Tempo's export, which names the same things otherwise."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from gatewright.traces.spans import Attributes, Event, Span, plain_id
+
+MARKS = ("resourceSpans", "resourceLogs", "batches")
+REMOTE_PARENT = 0x300
+
+
+class _Value(Struct, rename="camel", gc=False):
+    string_value: str | None = None
+    int_value: int | None = None
+    double_value: float | None = None
+    bool_value: bool | None = None
+    array_value: "_List | None" = None
+    kvlist_value: "_Map | None" = None
+
+
+class _Pair(Struct, gc=False):
+    key: str = ""
+    value: _Value | None = None
+
+
+class _List(Struct, gc=False):
+    values: list[_Value] = []
+
+
+class _Map(Struct, gc=False):
+    values: list[_Pair] = []
+
+
+class _Named(Struct, gc=False):
+    name: str = ""
+    attributes: list[_Pair] = []
+
+
+class _Status(Struct, gc=False):
+    code: int | str = 0
+    message: str = ""
+
+
+class _Record(Struct, rename="camel", gc=False):
+    """A span or a log record."""
+
+    trace_id: str = ""
+    span_id: str = ""
+    parent_span_id: str | None = None
+    name: str = ""
+    event_name: str = ""
+    start_time_unix_nano: int | str = 0
+    end_time_unix_nano: int | str = 0
+    attributes: list[_Pair] = []
+    events: list[_Named] = []
+    status: _Status | None = None
+    body: _Value | None = None
+    flags: int = 0
+
+
+class _Scope(Struct, rename="camel", gc=False):
+    spans: list[_Record] = []
+    log_records: list[_Record] = []
+
+
+class _Resource(Struct, rename="camel", gc=False):
+    resource: _Named | None = None
+    scope_spans: list[_Scope] = []
+    instrumentation_library_spans: list[_Scope] = []
+    scope_logs: list[_Scope] = []
+
+
+class _Export(Struct, rename="camel", gc=False):
+    resource_spans: list[_Resource] = []
+    resource_logs: list[_Resource] = []
+    batches: list[_Resource] = []
+
+
+_decode = msgspec.json.Decoder(_Export, strict=False).decode
+
+
+def spans(document: dict[str, Any]) -> list[Span] | None:
+    document = document["trace"] if isinstance(document.get("trace"), dict) else document
+    if not any(mark in document for mark in MARKS):
+        return None
+    return list(_spans(msgspec.convert(document, _Export, strict=False)))
+
+
+def from_json(data: bytes) -> list[Span]:
+    """Straight from the bytes, which is several times faster than through a document."""
+    return list(_spans(_decode(data)))
+
+
+def from_protobuf(data: bytes) -> list[Span]:
+    """One export request, or several that each follow their length, as the Collector's file exporter writes them."""
+    from google.protobuf.json_format import MessageToDict
+    from google.protobuf.message import DecodeError
+    from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
+    from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
+
+    def decoded(body: bytes) -> list[Span]:
+        for kind in (ExportTraceServiceRequest, ExportLogsServiceRequest):
+            try:
+                return spans(MessageToDict(kind.FromString(body))) or []
+            except DecodeError:
+                continue
+        raise ValueError("it is no OTLP export request")
+
+    found, start = [], 0
+    while data[:1] != b"\n" and start < len(data):
+        end = start + 4 + int.from_bytes(data[start : start + 4])
+        found += decoded(data[start + 4 : end])
+        start = end
+    return found if start else decoded(data)
+
+
+def _spans(export: _Export) -> Iterator[Span]:
+    for group in (*export.resource_spans, *export.batches, *export.resource_logs):
+        resource = _attributes(group.resource.attributes) if group.resource else {}
+        for scope in (*group.scope_spans, *group.instrumentation_library_spans, *group.scope_logs):
+            for span in scope.spans:
+                status, parent = span.status, span.parent_span_id
+                yield Span(
+                    plain_id(span.trace_id),
+                    plain_id(span.span_id) if "=" in span.span_id else span.span_id,
+                    plain_id(parent) if parent and "=" in parent else parent or None,
+                    span.name,
+                    int(span.start_time_unix_nano),
+                    int(span.end_time_unix_nano),
+                    _attributes(span.attributes),
+                    [Event(event.name, _attributes(event.attributes)) for event in span.events],
+                    (status.message or "error") if status and status.code in (2, "STATUS_CODE_ERROR") else None,
+                    resource,
+                    False,
+                    span.flags & REMOTE_PARENT == REMOTE_PARENT,
+                )
+            yield from (_log(record) for record in scope.log_records if record.trace_id)
+
+
+def _log(record: _Record) -> Span:
+    attributes = _attributes(record.attributes) | {"body": _plain(record.body)}
+    event = Event(record.event_name or attributes.get("event.name", ""), attributes)
+    return Span(plain_id(record.trace_id), plain_id(record.span_id), events=[event], addition=True)
+
+
+def _attributes(pairs: list[_Pair]) -> Attributes:
+    return {pair.key: (pair.value and pair.value.string_value) or _plain(pair.value) for pair in pairs}
+
+
+def _plain(value: _Value | None) -> Any:
+    if value is None:
+        return None
+    if value.int_value is not None:
+        return value.int_value
+    if value.array_value is not None:
+        return [_plain(item) for item in value.array_value.values]
+    if value.kvlist_value is not None:
+        return _attributes(value.kvlist_value.values)
+    return next((v for v in (value.string_value, value.double_value, value.bool_value) if v is not None), None)
