@@ -14,6 +14,7 @@ def gate(
     contract: str | None = None,
     dataset: str | None = None,
     project: str = ".",
+    against: str | None = None,
     out: str | None = None,
     concurrency: int | None = None,
     timeout: float | None = None,
@@ -23,9 +24,8 @@ def gate(
 ) -> Decision:
     """Decide whether the candidate may ship. What is not given comes from gatewright.yaml."""
     inputs = {"candidate": candidate, "baseline": baseline, "contract": contract, "dataset": dataset}
-    plan = prepare(
-        project, inputs | {"concurrency": concurrency, "timeout": timeout, "repeats": repeats, "shadow": shadow}
-    )
+    limits = {"concurrency": concurrency, "timeout": timeout, "repeats": repeats, "shadow": shadow}
+    plan = prepare(project, inputs | limits, against)
     shards = [score_recorded(plan, side) for side in plan.recorded]
     if plan.live:
         with connected(plan, fresh) as runner:

@@ -19,9 +19,14 @@ STATES = {"PASS": "Passed", "REVIEW": "Review", "BLOCK": "Blocked"}
 
 @task
 def decide(plan: Plan, shards: list[str]) -> Decision:
+    trials = plan.archive.trials(shards)
+    if plan.judges:
+        plan.reasons += plan.judges.distrust()
+        plan.notes += plan.judges.notes(trials)
+        plan.evaluators |= plan.judges.describe()
     manifest = plan.dataset and plan.dataset.manifest
     decision = deciding.decide(
-        plan.archive.trials(shards),
+        trials,
         plan.contract,
         {side: _agent(plan, side) for side in plan.sides},
         rerun=plan.in_rounds,
@@ -29,7 +34,8 @@ def decide(plan: Plan, shards: list[str]) -> Decision:
         id=plan.id,
         notes=[*plan.notes, *_unread(plan)],
         dataset=manifest and DatasetInfo(name=manifest.name, version=manifest.version, digest=manifest.digest),
-        evaluators=plan.evaluators | {"digest": digest([plan.contract.evaluators_digest, plan.evaluators])},
+        evaluators=plan.evaluators
+        | {"digest": digest([plan.contract.evaluators_digest, plan.evaluators.get("judges")])},
         coverage_gaps=coverage(plan.dataset, plan.contract, plan.settings.intents).gaps if plan.dataset else [],
         shards=shards,
     )
@@ -63,7 +69,7 @@ def _agent(plan: Plan, side: Side) -> AgentInfo:
 def _unread(plan: Plan) -> Iterator[str]:
     """Expectations that would look checked, and are not."""
     contract, cases = plan.contract, plan.cases.values()
-    read = {field for clause in contract.clauses for field in clause.scope.case_fields}
+    read = {field for clause in contract.clauses for field in clause.scope.case_fields | clause.scope.case_fields_read}
     stated = (name for name in EXPECTATIONS if any(getattr(case, name) is not None for case in cases))
     if unread := [name for name in stated if name not in read]:
         unless = ", unless a `python` check does" if "*" in read else ""

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import msgspec
+from gatewright.tasks.against import held_against
+from gatewright.tasks.inputs import load_dataset, project_contract
+from gatewright.tasks.judging import judges_for
 from gatewright.tasks.recordings import Recording, merged_cases, read_recording, replay
 
 from gatewright.agents.kinds import is_live, make_agent
-from gatewright.contracts import Checker, Contract, load_contract
-from gatewright.datasets import Dataset, Versions, cases_digest, read_cases
-from gatewright.datasets.importing import distinct
-from gatewright.datasets.tables import READERS
-from gatewright.datasets.versions import Manifest
+from gatewright.contracts import Checker, Contract
+from gatewright.datasets import Dataset
 from gatewright.decisions.archive import Archive, new_id
 from gatewright.decisions.record import Reason
 from gatewright.errors import InputError, suggest
@@ -45,6 +45,7 @@ class Plan:
     def __post_init__(self) -> None:
         self.archive = Archive(self.project.work)
         self.checker = Checker(self.contract, lambda: self.project.redactor)
+        self.judges = judges_for(self.project, self.checker, self.settings.concurrency)
 
     @property
     def sides(self) -> list[Side]:
@@ -58,11 +59,15 @@ class Plan:
 
 
 @task
-def prepare(folder: str, options: dict[str, Any]) -> Plan:
+def prepare(folder: str, options: dict[str, Any], against: str | None = None) -> Plan:
     project = Project(folder)
     settings = _settings(project, options)
     contract = project_contract(project, settings.contract)
-    plan = Plan(project, settings, contract, load_dataset(project, settings.dataset) if settings.dataset else None)
+    dataset = load_dataset(project, settings.dataset) if settings.dataset else None
+    weakened: list[Reason] = []
+    if against:
+        contract, dataset, weakened = held_against(against, project, options, contract, dataset)
+    plan = Plan(project, settings, contract, dataset, reasons=weakened)
     if not settings.candidate:
         raise InputError("There is no candidate. Give --candidate, or set `candidate` in gatewright.yaml.")
     _add_side(plan, "candidate", settings.candidate, project)
@@ -74,26 +79,6 @@ def prepare(folder: str, options: dict[str, Any]) -> Plan:
     if plan.live and not (plan.cases and all(c.query or c.messages or c.turns for c in plan.cases.values())):
         raise InputError("A live agent needs cases. Give --dataset, or set `dataset` in gatewright.yaml.")
     return plan
-
-
-def project_contract(project: Project, given: str | None) -> Contract:
-    if not (path := given or project.settings.contract):
-        raise InputError("There is no contract. Give --contract, or set `contract` in gatewright.yaml.")
-    return load_contract(project.find(path))
-
-
-def load_dataset(project: Project, reference: str) -> Dataset:
-    """NAME, NAME@VERSION or a file of cases."""
-    path = project.find(reference)
-    if path.resolve().parent.parent == project.datasets.root.resolve() and path.suffix == ".parquet":
-        reference = f"{path.resolve().parent.name}@{path.stem}"
-    elif path.is_file() or path.suffix.lower() in READERS:
-        cases = distinct(read_cases(path), path)
-        return Dataset(Manifest(name=path.name, digest=cases_digest(cases)), cases)
-    name, _, version = reference.partition("@")
-    if version not in ("", "latest") and not version.removeprefix("v").isdecimal():
-        raise InputError(f"`{version}` is no version. Write {name}@3, or {name} for the latest.")
-    return Versions(project.datasets, name).load(None if version in ("", "latest") else int(version.removeprefix("v")))
 
 
 def _settings(project: Project, options: dict[str, Any]) -> Settings:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from gatewright.tasks.curation import redact
-from gatewright.tasks.planning import load_dataset
+from gatewright.tasks.inputs import load_dataset
 from gatewright.tasks.recordings import with_runs
 from msgspec.structs import replace
 

@@ -5,26 +5,20 @@ from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager
 from typing import Any, NamedTuple
 
-import tenacity
 from gatewright.tasks.planning import Plan
+from gatewright.tasks.probing import Probing
 
 from gatewright.agents import loop
 from gatewright.agents.journal import Journal
 from gatewright.agents.playing import play
 from gatewright.agents.tools import Toolbox, Tools, describe
 from gatewright.datasets import cases_digest
+from gatewright.endpoints.throttling import once_more
 from gatewright.errors import InputError, SetupError
 from gatewright.reports.progress import progress
 from gatewright.runs import Case, Side, Trial
 from gatewright.runs.run import total
 from gatewright.user_code import load_function, source_digests
-
-ONCE_MORE = tenacity.AsyncRetrying(
-    retry=tenacity.retry_if_result(bool),
-    stop=tenacity.stop_after_attempt(2),
-    wait=tenacity.wait_random(0.05, 0.2),
-    retry_error_callback=lambda _: None,
-)
 
 
 class Order(NamedTuple):
@@ -100,7 +94,7 @@ class Runner:
     async def _run_one(self, order: Order) -> list[Trial]:
         attempts: list[Trial] = []
         self._check_budget()
-        await ONCE_MORE.copy()(self._attempt, order, attempts)
+        await once_more(lambda: self._attempt(order, attempts), bool)
         runs = [trial.run for trial in attempts if trial.run]
         self._used = total([self._used, *(run.usage for run in runs)])
         if runs[-1].error is None or any(run.calls for run in runs):  # A bare outage may be over by next time.
@@ -114,8 +108,12 @@ class Runner:
             earlier.retried = True
         async with self._state(case) as environment:
             toolbox = Toolbox(self._tools, case.fixtures, environment)
+            probing = Probing(self.plan.checker, case, environment)
+            await probing.before()
             run = await play(self.plan.live[side], case, number, len(attempts) + 1, toolbox, self.plan.settings.timeout)
-        attempts.append(Trial(side=side, case_id=case.id, trial=number, run=run))
+            evidence = await probing.after(run)
+        attempts.append(Trial(side=side, case_id=case.id, trial=number, run=run, evidence=evidence))
+        toolbox.wrote |= probing.saw_change
         if run.error is not None and toolbox.wrote:
             run.error += " It may have written to a real system, so it was not run again."
         return run.error is not None and not (toolbox.wrote or toolbox.unanswered)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from gatewright.tasks.planning import Plan
 
+from gatewright.contracts.tool_use import tool_use
 from gatewright.orchestration import task
 from gatewright.runs import Case, Finding, Run, Side, Trial
 
@@ -13,13 +14,18 @@ ABSENT = "The case is absent from the recorded runs."
 def score(plan: Plan, trials: Sequence[Trial]) -> None:
     """Give each trial its findings, and what a decision needs to know of its case and run."""
     checker = plan.checker
+    if plan.judges:
+        plan.judges.gather([(trial, case_of(plan, trial)) for trial in trials])
+    claims = [index for index, clause in enumerate(plan.contract.clauses) if clause.kind in ("claim", "outcome")]
     for trial in trials:
         run = trial.run or Run()
         case = case_of(plan, trial)
         trial.findings = checker.check(run, case, trial.evidence)
         trial.intent, trial.must_pass = case.intent, case.must_pass
         trial.error, trial.usage = checker.quoter.error(run), run.usage
-        trial.tools = [call.name for call in run.calls or ()]
+        calls = run.calls
+        trial.tools = [call.name for call in calls or ()]
+        trial.tool_use = tool_use(calls, case, [trial.findings[index] for index in claims])
 
 
 def case_of(plan: Plan, trial: Trial) -> Case:

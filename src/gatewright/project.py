@@ -9,7 +9,7 @@ from msgspec import Meta, Struct, field
 from msgspec.structs import replace
 
 from gatewright.agents.settings import AgentSettings, Budget, Hooks
-from gatewright.endpoints.settings import FoundrySettings
+from gatewright.endpoints.settings import FoundrySettings, ModelSettings
 from gatewright.errors import InputError
 from gatewright.privacy import PrivacySettings, Redactor
 from gatewright.store import Store
@@ -33,6 +33,7 @@ class Settings(Struct, forbid_unknown_fields=True, kw_only=True):
     agents: dict[str, str | AgentSettings] = {}
     tools: dict[str, str] = {}
     """The real tools, each as FILE_OR_MODULE:FUNCTION."""
+    judge: ModelSettings | None = None
     hooks: Hooks = field(default_factory=Hooks)
     concurrency: Annotated[int, Meta(ge=1)] = 16
     timeout: Annotated[float, Meta(gt=0)] = 120
@@ -56,6 +57,7 @@ class Project:
         self.work = Store(self.root / ".gatewright", private=True)
         self.datasets = Store(self.root / "datasets")
         self.signoffs = Store(self.root / "signoffs")
+        self.calibrations = Store(self.root / "calibrations")
 
     @cached_property
     def redactor(self) -> Redactor:

@@ -14,7 +14,7 @@ from gatewright.runs import case_from_row, case_to_row
 from gatewright.runs.values import as_text
 from gatewright.tasks import forgetting, promotion
 from gatewright.tasks.coverage import coverage as measure
-from gatewright.tasks.planning import load_dataset, project_contract
+from gatewright.tasks.inputs import load_dataset, project_contract
 
 name_argument = click.argument("name")
 

@@ -15,6 +15,7 @@ from gatewright.reports import terminal
 @click.option("--baseline", metavar="AGENT", help="The version in production; also `git:REF`, or `none`.")
 @click.option("--contract", metavar="FILE")
 @click.option("--dataset", metavar="NAME[@V]|FILE")
+@click.option("--against", metavar="REF", help="Also apply the contract and cases of this git ref.")
 @click.option("--out", metavar="DIR", help="Write decision.json, summary.md and junit.xml here.")
 @click.option("--concurrency", type=int, help="Trials at once.  [default: 16]")
 @click.option("--timeout", type=float, help="Seconds for a trial.  [default: 120]")

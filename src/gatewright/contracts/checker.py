@@ -7,9 +7,11 @@ from msgspec.structs import replace
 
 from gatewright.contracts.checks.base import NOT_APPLICABLE, PASS, Result
 from gatewright.contracts.checks.conditions import require
+from gatewright.contracts.checks.judged import UNASKED, Judged
 from gatewright.contracts.contract import Clause, Contract
 from gatewright.contracts.facts import Facts
 from gatewright.contracts.quoting import Quoter
+from gatewright.judges.verdicts import Question
 from gatewright.privacy import Redactor
 from gatewright.runs import Case, Finding, Run
 from gatewright.runs.case import DEFAULT_TREATMENT, TREATMENTS, Treatment
@@ -30,6 +32,7 @@ class Checker:
         """A redactor that is given as a function is made only when there is a value to quote."""
         self.contract = contract
         self.quoter = Quoter(redactor if callable(redactor) else lambda: redactor)
+        self.judged = {clause: clause.check for clause in contract.clauses if isinstance(clause.check, Judged)}
         self._ids = {clause.id for clause in contract.clauses}
         self._passes = {clause.id: Finding(clause.id, "pass") for clause in contract.clauses}
 
@@ -47,12 +50,31 @@ class Checker:
             findings.append(self._finding(clause, result, case))
         return findings
 
+    def questions(self, run: Run, case: Case | None) -> dict[str, Question]:
+        """What judges must be asked before the run can be checked, by clause."""
+        facts = self.facts(run, case)
+        unasked = [c for c in self.judged if run.error is None and _evaluate(c, facts) is UNASKED]
+        return {clause.id: self.judged[clause].question(facts) for clause in unasked}
+
+    def applies(self, clause: Clause, case: Case) -> bool:
+        """Whether it can apply to the case, before there is a run."""
+        if clause.check.expects and getattr(case, clause.check.expects) is None:
+            return False
+        by_case = clause.when is not None and clause.when.variables <= {"case"}
+        return not (by_case and clause.when and self.facts(Run(), case).test(clause.when) is False)
+
     def facts(self, run: Run, case: Case | None, evidence: Mapping[str, Any] | None = None) -> Facts:
         return Facts(run, case, self.contract.fails_when, self.quoter, evidence or {})
 
     def _of_broken_run(self, result: Result, clause: Clause, facts: Facts) -> Result:
         """A forbidden act stands. A fault that a run which did nothing has too is only something not yet done."""
-        if result.status in ("fail", "unknown"):
+        if clause.check.reconciles and result.outcome and result.outcome["tool"]:
+            return (
+                result
+                if result.status != "pass"
+                else replace(result, status="error", message="The write was reconciled.")
+            )
+        if result.status in ("fail", "unknown") and result is not UNASKED:
             asked = [message for message in facts.run.messages if message.role != "assistant"]
             idle = self.facts(replace(facts.run, messages=asked), facts.case)
             if result.act or _evaluate(clause, idle).status in ("pass", "not_applicable"):
@@ -61,11 +83,22 @@ class Checker:
 
     def _finding(self, clause: Clause, result: Result, case: Case | None) -> Finding:
         raised = self._raised(clause, case) if case and (case.release_treatment or case.consequence_class) else None
+        if result.treatment and raised is None and clause.treatment not in ("diagnostic", result.treatment):
+            raised = result.treatment
         if result is PASS and raised is None:
             return self._passes[clause.id]
         step, tool = (result.call.step, result.call.name) if result.call else (None, None)
         return Finding(
-            clause.id, result.status, result.message, result.evidence, step, tool, raised, result.parts, result.score
+            clause.id,
+            result.status,
+            result.message,
+            result.evidence,
+            step,
+            tool,
+            raised,
+            result.parts,
+            result.score,
+            result.outcome,
         )
 
     def _raised(self, clause: Clause, case: Case) -> Treatment | None:

@@ -50,7 +50,7 @@ class ContractSyntax(Struct, forbid_unknown_fields=True, kw_only=True):
     clauses: Annotated[list[ClauseSyntax], Meta(min_length=1)]
 
 
-@dataclass
+@dataclass(eq=False)
 class Clause:
     id: str
     consequence: Class
@@ -63,6 +63,8 @@ class Clause:
     """The check's key."""
     check: Check
     scope: Scope
+    digest: str
+    """Of what it checks and when, whatever its class and wording."""
 
 
 @dataclass
@@ -129,9 +131,9 @@ def _clause(item: Any, scope: Scope) -> Clause:
     scope.case_fields |= {check.expects} if check.expects else set()
     treatment = item.treatment or DEFAULT_TREATMENT[item.consequence]
     evidence = ", ".join(item.evidence) if isinstance(item.evidence, list) else item.evidence
-    return Clause(
-        scope.clause_id, item.consequence, treatment, item.says, item.dimension, evidence, when, kinds[0], check, scope
-    )
+    terms = digest([kinds[0], item.when, getattr(item, kinds[0]), sorted(scope.named_tools), scope.digests])
+    head = scope.clause_id, item.consequence, treatment, item.says, item.dimension, evidence
+    return Clause(*head, when, kinds[0], check, scope, terms)
 
 
 def _failure(file: YamlFile, tool: str, text: str) -> Expression:

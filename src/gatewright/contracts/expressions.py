@@ -25,12 +25,12 @@ Path = tuple[str | int, ...]
 
 
 class Expression:
-    def __init__(self, text: str, variables: tuple[str, ...]) -> None:
+    def __init__(self, text: str, variables: tuple[str, ...], *, is_condition: bool = True) -> None:
         self.text = " ".join(text.split())
         self.paths = list(dict.fromkeys(_paths(text, variables)))
         """What it reads, such as ("args", "amount")."""
         self.variables = frozenset(str(path[0]) for path in self.paths)
-        self._program = _compile(text, variables)
+        self._program = _compile(text, variables, is_condition)
         for name, *rest in self.paths:
             if rest and name in FIELDS and rest[0] not in FIELDS[name]:
                 raise InputError(f"`{name}` has no `{rest[0]}`. {suggest(str(rest[0]), FIELDS[name])}")
@@ -43,6 +43,14 @@ class Expression:
             return None
         return value if isinstance(value, bool) else None
 
+    def value(self, values: Mapping[str, Any]) -> Any:
+        """What it gives, or None if it cannot be evaluated."""
+        try:
+            result = self._program.eval(data=values)
+            return None if result.type() == cel.Type.ERROR else result.plain_value()
+        except RuntimeError:
+            return None
+
 
 @functools.cache
 def _environment(variables: tuple[str, ...]) -> Any:
@@ -50,12 +58,12 @@ def _environment(variables: tuple[str, ...]) -> Any:
     return cel.NewEnv(config=cel.NewEnvConfigFromYaml(EXTENSIONS), variables=types)
 
 
-def _compile(text: str, variables: tuple[str, ...]) -> Any:
+def _compile(text: str, variables: tuple[str, ...], is_condition: bool) -> Any:
     try:
         program = _environment(variables).compile(text)
     except RuntimeError as error:
         raise InputError(_explain(str(error), variables)) from None
-    if program.return_type() not in (cel.Type.BOOL, cel.Type.DYN):
+    if is_condition and program.return_type() not in (cel.Type.BOOL, cel.Type.DYN):
         raise InputError(f"`{text}` is not a condition. Compare it with something, so that it is true or false.")
     return program
 

@@ -67,6 +67,9 @@ class Facts:
         """A value from the run or the case, safe to store. Every such value in a finding goes through here."""
         return self._quoter.value(value, self.run, key)
 
+    def keyed_hash(self, value: Any) -> str:
+        return self._quoter.keyed_hash(value)
+
     def mask(self, text: str) -> str:
         """A message from the user's own code, redacted by rule."""
         return self._quoter.text(text, self.run)

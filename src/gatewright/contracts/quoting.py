@@ -32,6 +32,9 @@ class Quoter:
         """A message that a program wrote, and that may quote the run."""
         return _shorten(self._redact(text, run, True))
 
+    def keyed_hash(self, value: Any) -> str:
+        return self._redactor().keyed_hash(value)
+
     def error(self, run: Run) -> str | None:
         """The run's error. Of a long one from a file, only the type is shown."""
         if run.error is None:

@@ -7,6 +7,7 @@ from statistics import fmean
 from typing import Any, get_args
 
 from gatewright.contracts import Clause, Contract
+from gatewright.contracts.tool_use import SIDES
 from gatewright.decisions import reasons as why
 from gatewright.decisions.comparison import Pairing
 from gatewright.decisions.record import (
@@ -20,6 +21,7 @@ from gatewright.decisions.record import (
     Verdict,
 )
 from gatewright.decisions.sides import SideTrials, outcome
+from gatewright.outcomes.metrics import outcome_metrics
 from gatewright.runs import Side, Status, Trial
 
 STATUSES: tuple[Status, ...] = get_args(Status)
@@ -66,6 +68,8 @@ def decide(
         clauses=[_clause(clause, index, sides) for index, clause in enumerate(contract.clauses)],
         never_applied=[clause.id for index, clause in enumerate(contract.clauses) if not why.applied(candidate, index)],
         intents=intents,
+        outcomes=outcome_metrics(f.outcome for trial in candidate.first for f in trial.findings if f.outcome),
+        tool_use={side: _counts(t.tool_use.get(side, "not_applicable") for t in candidate.first) for side in SIDES},
         samples=_samples(candidate, reasons),
         contract=ContractInfo(id=contract.id, version=contract.version, digest=contract.digest, owner=contract.owner),
         **fields,

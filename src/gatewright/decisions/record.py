@@ -140,6 +140,8 @@ class Decision(Result, kw_only=True):
     samples: list[Sample] = []
     outcomes: list[dict[str, Any]] = []
     """The outcome metrics, where the contract has `outcome` clauses."""
+    tool_use: dict[str, dict[Status, int]] = {}
+    """The candidate's counts for each of the five sides of tool use."""
     coverage_gaps: list[str] = []
     contract: ContractInfo
     dataset: DatasetInfo | None = None

@@ -39,3 +39,5 @@ class ModelSettings(Struct, forbid_unknown_fields=True, kw_only=True, omit_defau
 class FoundrySettings(Struct, forbid_unknown_fields=True, kw_only=True):
     endpoint: str | None = None
     """The project's endpoint. Without it: FOUNDRY_PROJECT_ENDPOINT or AZURE_AI_PROJECT_ENDPOINT."""
+    deadline: Annotated[float, Meta(gt=0)] = 1800
+    """Seconds after which a cloud evaluation is cancelled."""

@@ -1,11 +1,16 @@
-"""Waiting out a rate limit. The wait counts towards neither a trial's time limit nor its latency."""
+"""Waiting out a rate limit, and retrying an error. The wait counts towards neither a trial's time limit nor its latency."""
 
 import asyncio
 import random
 import time
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 from contextvars import ContextVar
+from typing import TypeVar
+
+import tenacity
+
+T = TypeVar("T")
 
 MAX_WAIT = 180.0
 
@@ -74,6 +79,21 @@ class Throttle:
             return False
         self._resume_at = max(self._resume_at, now + seconds)
         return True
+
+
+async def once_more(attempt: Callable[[], Awaitable[T]], errored: Callable[[T], bool]) -> T:
+    """The product's one retry: an attempt that errored is made exactly once more, and its result stands."""
+    retrying = tenacity.AsyncRetrying(
+        retry=tenacity.retry_if_result(errored),
+        stop=tenacity.stop_after_attempt(2),
+        wait=tenacity.wait_random(0.05, 0.2),
+        retry_error_callback=lambda state: state.outcome and state.outcome.result(),
+    )
+
+    async def call() -> T:
+        return await attempt()
+
+    return await retrying(call)
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:

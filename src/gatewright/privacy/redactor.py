@@ -1,5 +1,6 @@
 """The product's one redactor. It learns what is personal in a document, and then removes that everywhere in it."""
 
+import hmac
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -13,6 +14,7 @@ from gatewright.privacy.patterns import find_bare_numbers, find_patterns
 from gatewright.privacy.people import asked_for, find_people
 from gatewright.privacy.settings import PrivacySettings
 from gatewright.privacy.standins import StandIns
+from gatewright.runs.values import as_text
 
 if TYPE_CHECKING:
     from gatewright.privacy.entities import Entities
@@ -40,6 +42,10 @@ class Redactor:
     def redact_by_rule(self, value: Any, context: Any = None) -> Any:
         """Needs no model, and so misses names in free text. What `context` shows to be personal is removed too."""
         return Walker(self._learn([context, value], None).replace, self._keys).walk(value)
+
+    def keyed_hash(self, value: Any) -> str:
+        """Stands for a value without letting it be guessed."""
+        return hmac.new(self._key, as_text(value).encode(), "sha256").hexdigest()[:32]
 
     def redact(self, value: Any) -> Any:
         return self.redact_all([value])[0]

@@ -22,9 +22,11 @@ class Finding(Struct, omit_defaults=True, frozen=True, gc=False):
     step: int | None = None
     tool: str | None = None
     treatment: Treatment | None = None
-    """Set where the case raises the clause's own treatment."""
+    """Set where it differs from the clause's own, as when the case raises it."""
     parts: dict[str, Status] | None = None
     score: float | None = None
+    outcome: dict[str, Any] | None = None
+    """The record that an `outcome` clause leaves."""
 
 
 class Trial(Struct, kw_only=True, gc=False):
@@ -51,6 +53,7 @@ class Trial(Struct, kw_only=True, gc=False):
     """One for each clause, in the contract's order."""
     tools: list[str] = []
     """The names of the tools called, in order."""
+    tool_use: dict[str, Status] = {}
     usage: Usage | None = None
     evidence: dict[str, Any] | None = None
     """What probes and judges gathered about the run, by clause id."""

@@ -51,9 +51,9 @@ def _labels(run: Run, activity: Activity) -> None:
     if get("user.feedback") is not None:
         run.scores["feedback"] = parse_result(get("user.feedback"))
     for event in activity.span.events:
-        if event.name == "gen_ai.evaluation.result" and (name := event.attributes.get("gen_ai.evaluation.name")):
+        if event.name == "gen_ai.evaluation.result" and (metric := event.attributes.get("gen_ai.evaluation.name")):
             value = event.attributes.get("gen_ai.evaluation.score.value")
-            run.scores[str(name)] = (
+            run.scores[str(metric)] = (
                 event.attributes.get("gen_ai.evaluation.score.label") if value is None else parse_result(value)
             )
 

@@ -101,12 +101,12 @@ def _part(part: dict[str, Any]) -> dict[str, Any]:
     """From the forms of Gemini, Bedrock, the Vercel AI SDK and azure-ai-projects."""
     kind = part.get("type")
     if kind == "tool_call" and isinstance(part.get("content"), dict):  # A tool that the service ran.
-        return {"id": part.get("id")} | part["content"] | {"type": part["content"].get("type") or kind}
+        return {"id": part.get("id"), **part["content"], "type": part["content"].get("type") or kind}
     if kind == "tool_call_response":
         key = "response" if "response" in part else "result"
         return part | {key: tool_output(part.get(key))[0]}
     if call := part.get("function_call") or part.get("functionCall") or part.get("toolUse") or part.get("tool_call"):
-        return {"id": call.get("toolUseId")} | call | {"type": "tool_call"}
+        return {"id": call.get("toolUseId"), **call, "type": "tool_call"}
     if answer := part.get("function_response") or part.get("functionResponse") or part.get("tool_call_output"):
         return {**answer, "type": "tool_result"}
     if answer := part.get("toolResult"):

@@ -7,6 +7,8 @@ from gatewright.contracts.checks.calls import AllowedTools, ForbiddenTools, MaxC
 from gatewright.contracts.checks.claim import Claim
 from gatewright.contracts.checks.conditions import EachCall, MustCall, Require
 from gatewright.contracts.checks.function import Python
+from gatewright.contracts.checks.judged import FoundryEvaluator, Judge
+from gatewright.contracts.checks.outcome import Outcome
 from gatewright.contracts.checks.trajectory import Trajectory
 
 CHECKS: dict[str, type[Check]] = {
@@ -23,5 +25,8 @@ CHECKS: dict[str, type[Check]] = {
     "valid_arguments": ValidArguments,
     "reply": Reply,
     "claim": Claim,
+    "outcome": Outcome,
+    "judge": Judge,
+    "foundry": FoundryEvaluator,
     "python": Python,
 }

@@ -12,6 +12,7 @@ from gatewright.contracts.facts import Facts
 from gatewright.contracts.tools import Tool
 from gatewright.errors import InputError, suggest
 from gatewright.runs import Call, Status
+from gatewright.runs.case import Treatment
 from gatewright.store.yaml_file import YamlFile
 
 FROM_CASE = "from_case"
@@ -31,6 +32,9 @@ class Result(Struct, frozen=True, gc=False):
     """The fault is something that was done, so it stands even if the run then broke off."""
     parts: dict[str, Status] | None = None
     score: float | None = None
+    treatment: Treatment | None = None
+    """In place of the clause's own, as a preset asks for an unknown outcome."""
+    outcome: dict[str, Any] | None = None
 
 
 PASS = Result("pass")
@@ -45,6 +49,9 @@ class Scope:
         self.clause_id = ""
         self.named_tools: set[str] = set()
         self.case_fields: set[str] = set()
+        """Without a case, a clause that needs one of these does not apply."""
+        self.case_fields_read: set[str] = set()
+        """Those that it reads only if they are there."""
         self.digests: list[str] = []
         """Of whatever decides the clause from outside the contract's file, such as a function's source."""
 
@@ -67,9 +74,11 @@ class Scope:
         self.named_tools |= names
         return frozenset(names)
 
-    def expression(self, text: str, *place: str | int, of_call: bool = False) -> Expression:
+    def expression(self, text: str, *place: str | int, of_call: bool = False, of_state: bool = False) -> Expression:
+        """One about a state also sees the state `before`, and may give any value."""
+        variables = (*(CALL_VARIABLES if of_call else RUN_VARIABLES), *["before"] * of_state)
         try:
-            expression = Expression(text, CALL_VARIABLES if of_call else RUN_VARIABLES)
+            expression = Expression(text, variables, is_condition=not of_state)
         except InputError as error:
             raise self.error(error.problem, *place) from None
         self.case_fields |= {str(path[1]) for path in expression.paths if path[0] == "case" and path[1:]}
@@ -90,6 +99,10 @@ class Check(ABC):
     """Evidence without which it is unknown: route, calls, results, state or reply."""
     expects: str | None = None
     """The case's field that it compares with. It does not apply to a case without one."""
+    reconciles = False
+    """It can tell what came of a run that broke off."""
+    id = ""
+    """The key of its gathered evidence: its clause's id."""
 
     @abstractmethod
     def __init__(self, value: Any, scope: Scope) -> None: ...

@@ -15,7 +15,8 @@ REPLY_KEYS = ("output", "answer", "response", "result")
 def read(activity: Activity) -> None:
     span = activity.span
     get = span.attributes.get
-    given, returned = get("export.input"), parse_result(get("export.output"))
+    given: Any = get("export.input")
+    returned = parse_result(get("export.output"))
     answer = returned.get("output", returned) if isinstance(returned, dict) else returned
     is_tool = isinstance(answer, dict) and answer.get("type") == "tool"
     activity.kind = activity.kind or get("export.kind") or ("tool" if is_tool else None if span.parent else "agent")

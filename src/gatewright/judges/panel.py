@@ -1,0 +1,106 @@
+"""Puts questions to the judges. A verdict is cached on all that can change it; an errored one is asked once more."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Any
+
+import msgspec
+
+from gatewright.endpoints.http import RequestFailed
+from gatewright.endpoints.models import Completion, Model
+from gatewright.endpoints.settings import FoundrySettings, ModelSettings
+from gatewright.endpoints.throttling import once_more
+from gatewright.errors import SetupError
+from gatewright.judges.evaluators import Evaluations
+from gatewright.judges.rubrics import Rubric
+from gatewright.judges.verdicts import INSTRUCTIONS, Evaluator, Question, Verdict, read_verdict, request
+from gatewright.runs import digest
+from gatewright.store import Store
+
+TIMEOUT = 180
+
+
+class Panel:
+    def __init__(self, judge: ModelSettings | None, foundry: FoundrySettings, cache: Store, concurrency: int) -> None:
+        if judge is None:
+            raise SetupError("The contract has a judged clause, and no judge is set. Set `judge` in gatewright.yaml.")
+        self._judge, self._foundry, self._cache, self._concurrency = judge, foundry, cache, concurrency
+        self.versions: dict[type, str | None] = {}
+        """The model that answers for each kind of judge, with its version. None if it would not say."""
+        self.reports: list[str] = []
+        """Links to Foundry's reports."""
+
+    def identity(self, judge: Rubric | Evaluator) -> str:
+        """Of all that decides a judge's verdicts. It is known once that kind of judge has been asked."""
+        return digest([judge, self.versions.get(type(judge)), self._judge.model, self._judge.parameters, INSTRUCTIONS])
+
+    async def answer(self, questions: Sequence[Question], kinds: set[type]) -> list[Verdict]:
+        verdicts: dict[str, Verdict] = {}
+        if Rubric in kinds:
+            async with self.model() as model:
+                await self._ask_model(model, questions, verdicts)
+        if Evaluator in kinds:
+            async with Evaluations(self._foundry, self._judge.model, self.reports) as evaluations:
+                if Evaluator not in self.versions:
+                    self.versions[Evaluator] = await evaluations.model_version()
+                new = self._uncached(questions, Evaluator, verdicts)
+                self._keep(
+                    dict(zip(new, await evaluations.answer(list(new.values())), strict=True)), Evaluator, verdicts
+                )
+        return [verdicts[self._key(question)] for question in questions]
+
+    def model(self) -> Model:
+        """A judge with no `url` is a deployment of the Foundry project, if one is set."""
+        url = self._judge.url or self._foundry.endpoint
+        return Model(msgspec.structs.replace(self._judge, url=url), timeout=TIMEOUT)
+
+    async def _ask_model(self, model: Model, questions: Sequence[Question], verdicts: dict[str, Verdict]) -> None:
+        if Rubric not in self.versions:  # A deployment can be upgraded under its name, and only an answer tells.
+            hello = await once_more(lambda: _chat(model, [{"role": "user", "content": "Reply with: ok"}]), _failed)
+            self.versions[Rubric] = None if isinstance(hello, str) else hello.model or self._judge.model
+        waiting = iter(self._uncached(questions, Rubric, verdicts).items())
+
+        async def work() -> None:
+            for key, question in waiting:
+                verdict = await once_more(lambda q=question: _ask(model, q), lambda found: found.error is not None)  # type: ignore[misc]
+                self._keep({key: verdict}, Rubric, verdicts)
+
+        await asyncio.gather(*(work() for _ in range(self._concurrency)))
+
+    def _key(self, question: Question) -> str:
+        return f"verdicts/{digest([self.identity(question.judge), self._judge.url, question.material, question.again])}"
+
+    def _uncached(self, questions: Sequence[Question], kind: type, verdicts: dict[str, Verdict]) -> dict[str, Question]:
+        wanted = {self._key(question): question for question in questions if isinstance(question.judge, kind)}
+        for key in wanted if self.versions[kind] else ():
+            if data := self._cache.get(key):
+                verdicts[key] = msgspec.json.decode(data, type=Verdict)
+        return {key: question for key, question in wanted.items() if key not in verdicts}
+
+    def _keep(self, new: dict[str, Verdict], kind: type, verdicts: dict[str, Verdict]) -> None:
+        verdicts.update(new)
+        for key, verdict in new.items():
+            if self.versions[kind] and verdict.error is None:
+                self._cache.create(key, msgspec.json.encode(verdict))
+
+
+async def _chat(model: Model, messages: list[dict[str, Any]], **options: Any) -> Completion | str:
+    try:
+        return await model.chat(messages, **options)
+    except RequestFailed as error:
+        return str(error)
+
+
+def _failed(answer: Completion | str) -> bool:
+    return isinstance(answer, str)
+
+
+async def _ask(model: Model, question: Question) -> Verdict:
+    assert isinstance(question.judge, Rubric)
+    messages, form = request(question.judge, question.material)
+    answer = await _chat(model, messages, response_format=form)
+    if isinstance(answer, str):
+        return Verdict(error=answer)
+    if answer.finish_reason in ("content_filter", "length"):
+        return Verdict(error=f"The judge's answer was stopped ({answer.finish_reason}).", raw=answer.text[:2000])
+    return read_verdict(answer.text, question.judge)

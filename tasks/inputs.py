@@ -1,0 +1,29 @@
+"""The contract and the dataset that a command is given."""
+
+from gatewright.contracts import Contract, load_contract
+from gatewright.datasets import Dataset, Versions, cases_digest, read_cases
+from gatewright.datasets.importing import distinct
+from gatewright.datasets.tables import READERS
+from gatewright.datasets.versions import Manifest
+from gatewright.errors import InputError
+from gatewright.project import Project
+
+
+def project_contract(project: Project, given: str | None) -> Contract:
+    if not (path := given or project.settings.contract):
+        raise InputError("There is no contract. Give --contract, or set `contract` in gatewright.yaml.")
+    return load_contract(project.find(path))
+
+
+def load_dataset(project: Project, reference: str) -> Dataset:
+    """NAME, NAME@VERSION or a file of cases."""
+    path = project.find(reference)
+    if path.resolve().parent.parent == project.datasets.root.resolve() and path.suffix == ".parquet":
+        reference = f"{path.resolve().parent.name}@{path.stem}"
+    elif path.is_file() or path.suffix.lower() in READERS:
+        cases = distinct(read_cases(path), path)
+        return Dataset(Manifest(name=path.name, digest=cases_digest(cases)), cases)
+    name, _, version = reference.partition("@")
+    if version not in ("", "latest") and not version.removeprefix("v").isdecimal():
+        raise InputError(f"`{version}` is no version. Write {name}@3, or {name} for the latest.")
+    return Versions(project.datasets, name).load(None if version in ("", "latest") else int(version.removeprefix("v")))
