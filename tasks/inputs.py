@@ -1,4 +1,7 @@
-"""The contract and the dataset that a command is given."""
+"""The contract, dataset and traces that a command is given."""
+
+from collections.abc import Sequence
+from pathlib import Path
 
 from gatewright.contracts import Contract, load_contract
 from gatewright.datasets import Dataset, Versions, cases_digest, read_cases
@@ -27,3 +30,11 @@ def load_dataset(project: Project, reference: str) -> Dataset:
     if version not in ("", "latest") and not version.removeprefix("v").isdecimal():
         raise InputError(f"`{version}` is no version. Write {name}@3, or {name} for the latest.")
     return Versions(project.datasets, name).load(None if version in ("", "latest") else int(version.removeprefix("v")))
+
+
+def trace_paths(project: Project, given: Sequence[str]) -> list[Path]:
+    """Those given, or else the project's. None at all means that Application Insights is the source."""
+    traces = project.settings.traces
+    if not (given or traces.paths or traces.app_insights):
+        raise InputError("There are no traces to read. Give their path, or set `traces` in gatewright.yaml.")
+    return [project.find(path) for path in given] or [project.root / path for path in traces.paths]

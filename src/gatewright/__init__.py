@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from gatewright.api import *  # noqa: F403
 
-__all__ = ["GatewrightError", "ToolError", "curate", "gate", "promote"]  # noqa: F405
+__all__ = ["GatewrightError", "ToolError", "curate", "gate", "harvest", "promote", "watch"]  # noqa: F405
 
 
 def __getattr__(name: str) -> Any:

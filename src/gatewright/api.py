@@ -12,9 +12,11 @@ from gatewright.orchestration import launch
 
 if TYPE_CHECKING:
     from gatewright.tasks.curation import Curated
+    from gatewright.tasks.monitoring import Watched
     from gatewright.tasks.promotion import Promoted
+    from gatewright.tasks.sampling import Harvested
 
-__all__ = ["GatewrightError", "ToolError", "curate", "gate", "promote"]
+__all__ = ["GatewrightError", "ToolError", "curate", "gate", "harvest", "promote", "watch"]
 
 Paths = str | Path | Sequence[str | Path]
 AgentSpec = Callable[..., Any] | str | Path | None
@@ -40,6 +42,20 @@ def promote(dataset: str, ids: Sequence[str] = (), **options: Any) -> "Promoted"
     from gatewright.tasks.promotion import promote
 
     return promote(dataset, _listed(ids), **_plain(options))
+
+
+def harvest(paths: Paths = (), **options: Any) -> "Harvested":
+    """Pick candidate rows from traces."""
+    from gatewright.flows.harvest import harvest as flow
+
+    return launch(flow, paths=_listed(paths), **_plain(options))
+
+
+def watch(paths: Paths = (), **options: Any) -> "Watched":
+    """Score the live traffic that is new."""
+    from gatewright.flows.watch import watch as flow
+
+    return launch(flow, paths=_listed(paths), **_plain(options))
 
 
 def _listed(paths: Paths) -> list[str]:

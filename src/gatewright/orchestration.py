@@ -83,6 +83,18 @@ def conclude(state: str, markdown: Callable[[], str], key: str) -> None:
         run.state = state
 
 
+def announce(event: str, project: str, payload: dict[str, Any]) -> None:
+    """Under Prefect, emit the event `gatewright.EVENT`."""
+    if _flow_run.get():
+        from prefect.events import emit_event
+
+        emit_event(f"gatewright.{event}", resource_of(project), payload=payload)
+
+
+def resource_of(project: str) -> dict[str, str]:
+    return {"prefect.resource.id": f"gatewright.project.{project}"}
+
+
 def map_shards(function: Callable[[S], R], shards: Sequence[S]) -> Iterator[R]:
     """Each shard's result, in order, from other processes. Only a few are under way at once, so memory stays flat."""
     import loky

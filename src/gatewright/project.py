@@ -1,6 +1,7 @@
 """A user's project: its folder, the defaults in gatewright.yaml, and its stores."""
 
 import os
+import re
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated
@@ -11,6 +12,7 @@ from msgspec.structs import replace
 from gatewright.agents.settings import AgentSettings, Budget, Hooks
 from gatewright.endpoints.settings import FoundrySettings, ModelSettings
 from gatewright.errors import InputError
+from gatewright.monitoring.settings import WatchSettings
 from gatewright.privacy import PrivacySettings, Redactor
 from gatewright.store import Store
 from gatewright.store.yaml_file import YamlFile
@@ -24,6 +26,8 @@ KEY_FILE = "redaction.key"
 class Settings(Struct, forbid_unknown_fields=True, kw_only=True):
     """gatewright.yaml. Paths in it are relative to the project."""
 
+    name: str | None = None
+    """Tells its deployments and events from those of other projects. Without it, the folder's name."""
     contract: str | None = None
     dataset: str | None = None
     intents: list[str] = []
@@ -42,6 +46,7 @@ class Settings(Struct, forbid_unknown_fields=True, kw_only=True):
     budget: Budget = field(default_factory=Budget)
     foundry: FoundrySettings = field(default_factory=FoundrySettings)
     traces: TraceSettings = field(default_factory=TraceSettings)
+    watch: WatchSettings = field(default_factory=WatchSettings)
     privacy: PrivacySettings = field(default_factory=PrivacySettings)
     retention_days: Annotated[int, Meta(ge=1)] = 90
     """How long candidate rows and stored trials are kept."""
@@ -54,6 +59,7 @@ class Project:
             raise InputError("There is no such project folder. `gatewright init` starts one.", folder)
         path = Path(folder) / SETTINGS_FILE
         self.settings = YamlFile(path).convert(Settings) if path.exists() else Settings()
+        self.name = re.sub(r"[^\w-]+", "-", self.settings.name or self.root.resolve().name)
         self.work = Store(self.root / ".gatewright", private=True)
         self.datasets = Store(self.root / "datasets")
         self.signoffs = Store(self.root / "signoffs")

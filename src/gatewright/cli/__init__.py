@@ -20,6 +20,16 @@ COMMANDS = {
     "promote": "Make the next version of a dataset.",
     "reject": "Take cases off the review queue.",
     "dataset": "Inspect and maintain a dataset's versions.",
+    "watch": "Score live traffic, and alert.",
+    "outcomes": "Check outcome records.",
+    "label": "Rule on one finding.",
+    "calibrate": "Compare a judge with reviewed labels.",
+    "rubric": "Draft and approve rubrics.",
+    "report": "Write a decision's report, or the trend, as HTML.",
+    "review": "Open the curator's page.",
+    "serve": "Run the schedules and triggers through Prefect.",
+    "trigger": "Start a gate if the agent has changed.",
+    "doctor": "Check settings, endpoints, credentials and roles.",
     "redact": "Print a JSONL file's lines, redacted.",
 }
 

@@ -13,7 +13,7 @@ from gatewright.contracts.facts import Facts
 from gatewright.contracts.quoting import Quoter
 from gatewright.judges.verdicts import Question
 from gatewright.privacy import Redactor
-from gatewright.runs import Case, Finding, Run
+from gatewright.runs import Case, Finding, Run, Status
 from gatewright.runs.case import DEFAULT_TREATMENT, TREATMENTS, Treatment
 
 NOT_RECORDED = {
@@ -28,10 +28,15 @@ UNFINISHED = Result("unknown", "The end of the run was not recorded.")
 
 
 class Checker:
-    def __init__(self, contract: Contract, redactor: Redactor | Callable[[], Redactor]) -> None:
-        """A redactor that is given as a function is made only when there is a value to quote."""
+    def __init__(
+        self, contract: Contract, redactor: Redactor | Callable[[], Redactor], *, quoting: bool = True
+    ) -> None:
+        """A redactor that is given as a function is made only when there is a value to quote.
+
+        Without `quoting`, findings show no values, which saves redacting them.
+        """
         self.contract = contract
-        self.quoter = Quoter(redactor if callable(redactor) else lambda: redactor)
+        self.quoter = Quoter(redactor if callable(redactor) else lambda: redactor, quoting)
         self.judged = {clause: clause.check for clause in contract.clauses if isinstance(clause.check, Judged)}
         self._ids = {clause.id for clause in contract.clauses}
         self._passes = {clause.id: Finding(clause.id, "pass") for clause in contract.clauses}
@@ -49,6 +54,10 @@ class Checker:
                 result = Result("unknown", f"{NOT_RECORDED[lacking[0]]} The case requires it.")
             findings.append(self._finding(clause, result, case))
         return findings
+
+    def status(self, clause: Clause, run: Run, case: Case | None, evidence: Mapping[str, Any] | None) -> Status:
+        """Of one clause, on a run that did not break off."""
+        return _evaluate(clause, self.facts(run, case, evidence)).status
 
     def questions(self, run: Run, case: Case | None) -> dict[str, Question]:
         """What judges must be asked before the run can be checked, by clause."""

@@ -19,18 +19,20 @@ ERROR_TYPE = re.compile(r"[\w.]*(?:Error|Exception|Timeout)\b")
 
 
 class Quoter:
-    def __init__(self, redactor: Callable[[], Redactor]) -> None:
-        self._redactor = redactor
+    def __init__(self, redactor: Callable[[], Redactor], quoting: bool) -> None:
+        self._redactor, self._quoting = redactor, quoting
 
     def value(self, value: Any, run: Run, key: str = "value") -> str:
         """The value as short JSON. Its key can tell the redactor what it is."""
+        if not self._quoting:
+            return WITHHELD
         if value is not None and not isinstance(value, bool):
             (value,) = self._redact({key: _without_free_text(value)}, run, _has_text(value)).values()
         return _shorten(msgspec.json.encode(value).decode())
 
     def text(self, text: str, run: Run) -> str:
         """A message that a program wrote, and that may quote the run."""
-        return _shorten(self._redact(text, run, True))
+        return _shorten(self._redact(text, run, True)) if self._quoting else WITHHELD
 
     def keyed_hash(self, value: Any) -> str:
         return self._redactor().keyed_hash(value)

@@ -30,8 +30,8 @@ def mark_taken(store: Store, key: str) -> None:
     store.create(f"{key}.taken", b"")
 
 
-def expire(store: Store, days: int) -> None:
-    oldest = f"{FOLDER}/{datetime.now(UTC) - timedelta(days):%Y%m%d-%H%M%S}"
-    for key in store.list(FOLDER):
+def expire(store: Store, days: int, folder: str = FOLDER) -> None:
+    oldest = f"{folder}/{datetime.now(UTC) - timedelta(days):%Y%m%d-%H%M%S}"
+    for key in store.list(folder):
         if key < oldest:
             store.delete(key)

@@ -47,6 +47,7 @@ class Calibration(Result, kw_only=True):
     false_fails: Rate
     pearson: float | None
     disagreements: list[str]
+    unanswered: int = 0
     fault: str | None
     """Why the judge is not to be trusted, if it is not."""
 

@@ -46,7 +46,7 @@ def from_parquet(data: bytes, kind: type[Row], name: str) -> list[Row]:
     """The rows that `to_parquet` wrote. A field added since gets its default. `name` is for error messages."""
     read_metadata(data, name)
     try:
-        table = pq.ParquetFile(pa.BufferReader(data)).read(use_threads=False)
+        table = pq.ParquetFile(pa.BufferReader(data)).read(list(kind.__struct_fields__), use_threads=False)
         fields = [field for field in msgspec.structs.fields(kind) if field.name in table.column_names]
         columns = [_values(table[field.name], field, kind) for field in fields]
         names = [field.name for field in fields]

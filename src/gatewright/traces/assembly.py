@@ -33,7 +33,14 @@ def runs_of(spans: list[Span]) -> list[Run]:
 
 
 def has_root(spans: list[Span]) -> bool:
-    return any(not span.addition and (span.entry or not span.parent) and span.end for span in spans)
+    return any(
+        not span.addition and (span.entry or not span.parent) and (span.end or _is_patched(span, spans))
+        for span in spans
+    )
+
+
+def _is_patched(span: Span, spans: list[Span]) -> bool:
+    return any(other.id == span.id and other.end for other in spans)
 
 
 def _joined(spans: list[Span]) -> list[Span]:

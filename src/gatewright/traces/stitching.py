@@ -16,7 +16,7 @@ class Stitcher:
 
     def add(self, runs: list[Run]) -> Iterator[Run]:
         """The runs in order of time. One that a later trace may continue is held back."""
-        for run in sorted(runs, key=lambda run: run.time.timestamp() if run.time else 0):
+        for run in sorted(runs, key=_time):
             for call in (run.calls or ()) if self._open else ():
                 if call.ok is not None and (earlier := self._open.pop((run.query, call.id), None)):
                     run.usage, run.time = total([earlier.usage, run.usage]), earlier.time
@@ -29,6 +29,14 @@ class Stitcher:
                 yield self._with_history(run)
             if len(self._open) > MOST_REMEMBERED:
                 yield self._with_history(self._open.popitem(last=False)[1])
+
+    def knows(self, conversation_id: str | None) -> bool:
+        return conversation_id in self._latest
+
+    def remember(self, runs: list[Run]) -> None:
+        """Earlier turns, which are not given out again."""
+        for run in sorted(runs, key=_time):
+            self._with_history(run)
 
     def rest(self) -> Iterator[Run]:
         while self._open:
@@ -56,3 +64,7 @@ def is_unanswered(run: Run) -> bool:
     """It ends with the model asking for tools, and nothing after."""
     calls = run.messages[-1].calls if run.messages else None
     return bool(calls and calls[0].id and run.error is None and all(call.ok is None for call in calls))
+
+
+def _time(run: Run) -> float:
+    return run.time.timestamp() if run.time else 0

@@ -78,11 +78,7 @@ class Outcome(Check):
         evidence = Evidence(self, facts, probed)
         if any(isinstance(call.result, dict) and call.result.get("shadow") is True for call in evidence.calls):
             return NOT_APPLICABLE
-        if (
-            facts.case is None
-            and not evidence.calls
-            and self.classifier.classify(facts.run.reply or "").kind != "done"
-        ):
+        if facts.case is None and not evidence.calls and self.classifier.classify(facts.run.reply or "").kind != "done":
             return NOT_APPLICABLE
         seen = evidence.observe()
         found = findings_of(seen)

@@ -1,0 +1,20 @@
+from gatewright.tasks.inputs import project_contract
+from gatewright.tasks.monitoring import Watched, notify, score_new
+
+from gatewright.errors import SetupError
+from gatewright.orchestration import flow
+from gatewright.project import Project
+
+
+@flow
+def watch(
+    paths: list[str] | None = None, contract: str | None = None, project: str = ".", now: float | None = None
+) -> Watched:
+    """Score the live traffic that is new, and alert. `now` replaces the clock, to replay or simulate traffic."""
+    opened = Project(project)
+    terms = project_contract(opened, contract)
+    found = score_new(opened, terms, paths or [], now)
+    notify(opened, terms, found)
+    if found.failure:
+        raise SetupError(found.failure)
+    return found

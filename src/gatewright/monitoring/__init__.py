@@ -1,0 +1,1 @@
+"""Live traffic: what has been read, its scores, and alerts."""
