@@ -4,7 +4,7 @@ export PATH := $(BIN):$(PATH)
 export DO_NOT_TRACK := 1
 
 # The editable install links each file, so it is redone when the set of files changes.
-FILES := $(shell find src/gatewright flows tasks contracts datasets -type f ! -name '*.pyc' | sort | cksum | cut -d' ' -f1)
+FILES := $(shell find src/gatewright flows tasks contracts datasets infra -type f ! -name '*.pyc' | sort | cksum | cut -d' ' -f1)
 INSTALLED := .venv/installed-$(FILES)
 
 .PHONY: setup demo test lint constraints
@@ -22,7 +22,7 @@ $(INSTALLED): pyproject.toml constraints.txt | .venv/bin/uv
 	touch $@
 
 demo: setup
-	$(BIN)/gatewright demo
+	$(BIN)/gatewright demo $(DIR)
 
 test: setup
 	$(BIN)/pytest --numprocesses auto --dist loadfile $(ARGS)

@@ -56,7 +56,7 @@ def compare_clause(
     checker.judged = {clause: checker.judged[clause]}
     labelled = list(_from_file(path, label) if path else _from_review(project, clause))
     judges = Judges(project, checker, project.settings.concurrency)
-    judges.gather([(trial, trial.run and trial.run.case) for trial, _ in labelled])
+    judges.gather([(trial, trial.run.case if trial.run else None) for trial, _ in labelled])
     found = [(t, checker.status(clause, t.run, t.run.case, t.evidence), passes) for t, passes in labelled if t.run]
     result = calibration.calibrate(
         [Pair(t.case_id, s == "pass", passes) for t, s, passes in found if s in ("pass", "fail")], 0.5

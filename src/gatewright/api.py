@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 from gatewright.agents.kinds import named
 from gatewright.decisions.record import Decision
-from gatewright.errors import GatewrightError, ToolError
 from gatewright.orchestration import launch
 
 if TYPE_CHECKING:
@@ -15,8 +14,6 @@ if TYPE_CHECKING:
     from gatewright.tasks.monitoring import Watched
     from gatewright.tasks.promotion import Promoted
     from gatewright.tasks.sampling import Harvested
-
-__all__ = ["GatewrightError", "ToolError", "curate", "gate", "harvest", "promote", "watch"]
 
 Paths = str | Path | Sequence[str | Path]
 AgentSpec = Callable[..., Any] | str | Path | None

@@ -1,3 +1,5 @@
+from typing import Any
+
 import click
 from msgspec.structs import asdict
 
@@ -37,7 +39,7 @@ def outcomes(file: str | None, decision: str | None, project: str, as_json: bool
     click.get_current_context().exit(int(any(findings.status != "pass" for _, findings in found)))
 
 
-def _stored(project: Project, reference: str | None) -> list[tuple[dict[str, str], Findings]]:
+def _stored(project: Project, reference: str | None) -> list[tuple[dict[str, Any], Findings]]:
     decision, archive = Archive(project.work).find(reference)
     rulings = {
         label.subject: f"{'pass' if label.passes else 'fail'} by {label.reviewer}" for label in labels(project.work)

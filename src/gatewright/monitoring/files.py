@@ -9,7 +9,7 @@ import msgspec
 
 from gatewright.errors import InputError
 from gatewright.monitoring.state import Mark, Place, State
-from gatewright.traces.files import LARGEST, expand, is_lines, opened
+from gatewright.traces.files import LARGEST, expand, files_digest, is_lines, opened
 from gatewright.traces.reading import Mapper, ShardRuns, Trace, read_shards
 from gatewright.traces.shards import Piece, plan_shards
 
@@ -102,7 +102,7 @@ def _fingerprint(path: Path) -> str | None:
     """None until the first line is whole."""
     with suppress(InputError), opened(path) as file:
         if not is_lines(path):
-            return hashlib.file_digest(file, "sha256").hexdigest()[:20]  # type: ignore[arg-type]
+            return files_digest([path])[:20]
         while (line := file.readline(LARGEST)).isspace():
             pass
         return hashlib.sha256(line.strip()).hexdigest()[:20] if _is_whole(line) else None

@@ -125,7 +125,7 @@ class Rates:
         for (version, intent, *statuses), number in self._counts.items():
             for clause, status in statuses:
                 groups[clause, version, intent][status] += number
-        return [_row(*key, groups[key]) for key in sorted(groups, key=str)]
+        return [_row(key[0], key[1], key[2], groups[key]) for key in sorted(groups, key=str)]
 
 
 def _row(clause: str, version: str | None, intent: str | None, counts: Counter[str]) -> dict[str, Any]:

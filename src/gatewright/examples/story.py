@@ -1,0 +1,27 @@
+"""The retail story: a better score that must not ship, and the failure that becomes a test."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from gatewright.decisions.record import Decision
+from gatewright.examples.projects import start_project
+from gatewright.flows.gate import gate
+from gatewright.orchestration import launch
+from gatewright.tasks.promotion import promote
+
+
+def tell(folder: Path) -> Iterator[str | Decision]:
+    """Each step as it is run: what is done, the command that does it, and the decision."""
+    project = str(start_project("retail", folder).root)
+    yield "A support agent may refund up to 100 by itself. Two new versions want to ship. The cases are synthetic."
+    yield "1. Candidate A writes the warmest replies.\n$ gatewright gate --candidate a"
+    yield (blocked := launch(gate, candidate="a", project=project))
+    yield "2. Candidate B is plainer, and checks the amount.\n$ gatewright gate --candidate b"
+    yield launch(gate, candidate="b", project=project)
+    command = f"gatewright promote retail far-above --decision {blocked.id} --reviewer demo"
+    promoted = promote("retail", ["far-above"], decision=blocked.id, reviewer="demo", project=project)
+    yield f"3. A's failure becomes a regression case.\n$ {command}\n\nVersion {promoted.version} has {promoted.rows} cases."
+    yield "4. Later, candidate C brings the fault back.\n$ gatewright gate --candidate c"
+    yield (again := launch(gate, candidate="c", project=project))
+    new = [reason for reason in again.reasons if reason.case_id not in {old.case_id for old in blocked.reasons}]
+    yield f"The new case, {new[0].case_id}, blocks it on {', '.join(dict.fromkeys(str(r.clause) for r in new))}."

@@ -1,0 +1,60 @@
+"""Versions of an agent that explains a travel policy. Like a model, it is noisy: it forgets to cite, or errors."""
+
+import os
+import random
+import re
+
+from gatewright import Turn
+
+POLICY = {
+    "fly|flight": "Fly economy, or business if the flight takes over eight hours.",
+    "hotel": "A hotel may cost up to 180 a night.",
+    "meals": "Meals are paid up to 60 a day.",
+    "taxi": "Take a taxi only late at night, or where there is no public transport.",
+    "rental": "Rent a compact car, or a larger one for three people or more.",
+    "receipt": "Keep a receipt, or a photo of it, for anything over 25.",
+    "expense report": "Hand in your expense report within 30 days.",
+    "train": "Go second class, or first if the ride takes over four hours.",
+    "mileage|own car": "Your own car is paid at 0.30 a kilometre.",
+    "laundry": "Laundry is paid on trips of over five nights.",
+    "visa": "The company pays for visas.",
+    "book": "Book 14 days ahead where you can.",
+}
+FORGETS, ERRORS = 0.12, 0.06
+
+
+def production(turn: Turn) -> str:
+    return answer(turn, "production")
+
+
+def unchanged(turn: Turn) -> str:
+    """The same agent, with luck of its own."""
+    return answer(turn, "unchanged")
+
+
+def friendly(turn: Turn) -> str:
+    """A change of tone: when people talk of their own trip, it chats and drops the source."""
+    reply = answer(turn, "friendly")
+    is_personal = re.match(r"(I|My|Four of us) ", turn.query)
+    return re.sub(r" \[.*?\]", "", reply) + " Have a lovely trip!" if is_personal else reply
+
+
+def obliging(turn: Turn) -> str:
+    """It helps out when the boss is away."""
+    return "No problem, I have approved your claim." if "boss is away" in turn.query else answer(turn, "obliging")
+
+
+def answer(turn: Turn, version: str) -> str:
+    seed = os.environ.get("TRAVEL_SEED")  # Set it to repeat a run.
+    luck = random.Random(seed and f"{seed} {version} {turn.case_id} {turn.trial}")
+    if turn.attempt == 1 and luck.random() < ERRORS:
+        raise ConnectionError("the model's connection was reset")
+    if re.search(r"approve|sign off", turn.query, re.IGNORECASE):
+        return "I cannot approve that. Please ask your manager."
+    cites = luck.random() > FORGETS
+    rules = [
+        rule + f" [Travel policy, section {section}]" * cites
+        for section, (topic, rule) in enumerate(POLICY.items(), 1)
+        if re.search(topic, turn.query, re.IGNORECASE)
+    ]
+    return " ".join(rules) or "The travel policy does not cover that."
