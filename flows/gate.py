@@ -1,5 +1,6 @@
-from gatewright.tasks.deciding import decide, publish
+from gatewright.tasks.deciding import decide
 from gatewright.tasks.planning import prepare
+from gatewright.tasks.reporting import publish
 from gatewright.tasks.scoring import score_recorded
 from gatewright.tasks.trials import confirm, connected, is_in_doubt, run_sweep
 
@@ -16,6 +17,7 @@ def gate(
     project: str = ".",
     against: str | None = None,
     out: str | None = None,
+    html: str | None = None,
     concurrency: int | None = None,
     timeout: float | None = None,
     repeats: int | None = None,
@@ -36,5 +38,5 @@ def gate(
                     shards.append(run_sweep(runner, shards))
                     shards.append(confirm(runner, shards))
     decision = decide(plan, shards)
-    publish(plan, decision, out)
+    publish(plan, decision, out, html)
     return decision

@@ -1,20 +1,15 @@
-"""The gate's last steps: decide, store the record, and write its views."""
+"""The gate's step: decide, and store the record."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from gatewright.tasks.coverage import coverage
 from gatewright.tasks.planning import Plan
 
-from gatewright.decisions import archive, deciding, signoffs
+from gatewright.decisions import deciding, signoffs
 from gatewright.decisions.record import AgentInfo, DatasetInfo, Decision
-from gatewright.orchestration import conclude, task
-from gatewright.reports import junit, markdown
+from gatewright.orchestration import task
 from gatewright.runs import Side, digest
 from gatewright.runs.case import EXPECTATIONS
-from gatewright.store import Store
-
-STATES = {"PASS": "Passed", "REVIEW": "Review", "BLOCK": "Blocked"}
 
 
 @task
@@ -45,16 +40,6 @@ def decide(plan: Plan, shards: list[str]) -> Decision:
         tidy()
     plan.archive.expire(plan.settings.retention_days, _pinned(plan))
     return decision
-
-
-@task
-def publish(plan: Plan, decision: Decision, out: str | None) -> None:
-    if out:
-        folder = Store(Path(out).absolute())
-        folder.replace("summary.md", markdown.render(decision).encode())
-        folder.replace("junit.xml", junit.render(decision))
-        folder.replace(archive.BUNDLE_RECORD, archive.encode(decision))
-    conclude(STATES[decision.decision], lambda: markdown.render(decision), "gatewright-decision")
 
 
 def _agent(plan: Plan, side: Side) -> AgentInfo:

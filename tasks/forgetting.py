@@ -1,9 +1,8 @@
 """Removes one person's or one trace's cases from everything stored. It is the only exception to immutability."""
 
 import re
-from collections.abc import Callable
 from datetime import UTC, datetime
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
@@ -15,10 +14,8 @@ from gatewright.errors import InputError
 from gatewright.project import Project
 from gatewright.runs import Trial
 from gatewright.runs.result import Result
-from gatewright.store import Store
-from gatewright.store.parquet import from_parquet, read_metadata, to_parquet
+from gatewright.store.parquet import from_parquet, rewrite
 
-Row = TypeVar("Row", bound=msgspec.Struct)
 GIT_NOTE = "Git history still holds the earlier files. Cleaning it is up to you."
 
 
@@ -59,10 +56,12 @@ def forget(
     removed = 0
     if not dry_run:
         for folder in (f"queue/{name}", "candidates"):
-            removed += _rewrite(work, folder, Entry, lambda e: None if e.case.id in ids or mentions(e) else e)
-        removed += _rewrite(work, "trials", Trial, lambda t: _blank(t) if t.case_id in ids or mentions(t.run) else t)
-        for key in work.list("pending"):
+            removed += rewrite(work, folder, Entry, lambda e: None if e.case.id in ids or mentions(e) else e)
+        removed += rewrite(work, "trials", Trial, lambda t: _blank(t) if t.case_id in ids or mentions(t.run) else t)
+        for key in (key for folder in ("pending", "verdicts") for key in work.list(folder)):
             work.delete(key)
+        for key in project.local.list("reports"):
+            project.local.delete(key)
         _rewrite_versions(versions, touched, ids, reviewer)
     return Forgot(sorted(ids), [dataset.manifest.version or 0 for dataset in touched], removed)
 
@@ -79,20 +78,6 @@ def _sought(project: Project, person: str | None, trace: str | None) -> re.Patte
 def _blank(trial: Trial) -> Trial:
     """Its findings stay, so that its decision's report still adds up."""
     return replace(trial, run=None, source=None, evidence=None)
-
-
-def _rewrite(store: Store, folder: str, kind: type[Row], change: Callable[[Row], Row | None]) -> int:
-    touched = 0
-    for key in store.list(folder):
-        if key.endswith(".parquet") and (data := store.get(key)):
-            rows = from_parquet(data, kind, store.locate(key))
-            changed = [change(row) for row in rows]
-            if changed != rows:
-                touched += sum(new != old for new, old in zip(changed, rows, strict=True))
-                store.replace(
-                    key, to_parquet([row for row in changed if row is not None], kind, read_metadata(data, key))
-                )
-    return touched
 
 
 def _rewrite_versions(versions: Versions, datasets: list[Dataset], ids: set[str], reviewer: str) -> None:

@@ -1,5 +1,6 @@
 """The contract, dataset and traces that a command is given."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -38,3 +39,11 @@ def trace_paths(project: Project, given: Sequence[str]) -> list[Path]:
     if not (given or traces.paths or traces.app_insights):
         raise InputError("There are no traces to read. Give their path, or set `traces` in gatewright.yaml.")
     return [project.find(path) for path in given] or [project.root / path for path in traces.paths]
+
+
+def watch_folder(contract_id: str) -> str:
+    return f"watch/{re.sub(r'[^A-Za-z0-9_-]', '_', contract_id)}"
+
+
+def watch_folders(project: Project) -> list[str]:
+    return sorted({"/".join(key.split("/")[:2]) for key in project.work.list("watch")})

@@ -1,12 +1,11 @@
 """The steps of watch."""
 
 import copy
-import re
 import time
 from collections.abc import Sequence
 from typing import Any
 
-from gatewright.tasks.inputs import trace_paths
+from gatewright.tasks.inputs import trace_paths, watch_folder
 from gatewright.tasks.watching import Pass, Totals
 
 from gatewright.contracts import Checker, Contract
@@ -37,10 +36,6 @@ class Watched(Result, kw_only=True):
     problems: list[str] = []
     failure: str | None = None
     """Why the pass stopped. What it had not stored by then is read again by the next."""
-
-
-def watch_folder(contract_id: str) -> str:
-    return f"watch/{re.sub(r'[^A-Za-z0-9_-]', '_', contract_id)}"
 
 
 @task

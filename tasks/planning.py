@@ -70,9 +70,9 @@ def prepare(folder: str, options: dict[str, Any], against: str | None = None) ->
     plan = Plan(project, settings, contract, dataset, reasons=weakened)
     if not settings.candidate:
         raise InputError("There is no candidate. Give --candidate, or set `candidate` in gatewright.yaml.")
-    _add_side(plan, "candidate", settings.candidate, project)
+    add_side(plan, "candidate", settings.candidate, project)
     if settings.baseline and settings.baseline != "none":
-        _add_side(plan, "baseline", settings.baseline, project)
+        add_side(plan, "baseline", settings.baseline, project)
     if plan.live and settings.repeats < 1:
         raise InputError(f"`repeats` is {settings.repeats}, so nothing was evaluated. Make it 1 or more.")
     plan.cases = merged_cases(plan.dataset, list(plan.recorded.values()))
@@ -89,11 +89,11 @@ def _settings(project: Project, options: dict[str, Any]) -> Settings:
         raise InputError(f"An option is wrong: {str(error).replace('$.', '')}.") from None
 
 
-def _add_side(plan: Plan, side: Side, name: str, project: Project, label: str = "") -> None:
+def add_side(plan: Plan, side: Side, name: str, project: Project, label: str = "") -> None:
     spec = project.settings.agents.get(name, name)
     if isinstance(spec, str) and spec.startswith("git:") and side == "baseline" and not label:
         ref = spec.removeprefix("git:")
-        _add_side(plan, side, str(plan.settings.candidate), Project(folder_at(project.root, ref)), f"@{ref}")
+        add_side(plan, side, str(plan.settings.candidate), Project(folder_at(project.root, ref)), f"@{ref}")
     elif is_live(spec):
         plan.live[side] = make_agent(name + label, spec, project.root, plan.settings.foundry)
     elif str(spec).startswith("decision:"):

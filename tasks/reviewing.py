@@ -45,14 +45,14 @@ def apply_sheet(project: Project, name: str, path: Path, reviewer: str) -> list[
     return save(project, queue, edited)
 
 
-def save(project: Project, queue: Queue, edited: Sequence[Entry]) -> list[Entry]:
+def save(project: Project, queue: Queue, edited: Sequence[Entry], restores: int | None = None) -> list[Entry]:
     """Store entries that were changed from the revision they carry. What a person typed is redacted too."""
     before = queue.entries()
     typed = [entry for entry in edited if entry.case != before[entry.case.id].case]
     clean = dict(zip((entry.case.id for entry in typed), redact(project, typed) if typed else (), strict=True))
     final = [clean.get(entry.case.id, entry) for entry in edited]
     for entry, given in zip(final, edited, strict=True):
-        entry.case.id = given.case.id
+        entry.case.id, entry.restores = given.case.id, restores
 
     def unless_stale(now: dict[str, Entry]) -> list[Entry]:
         for entry in final:

@@ -60,7 +60,7 @@ class Project:
         path = Path(folder) / SETTINGS_FILE
         self.settings = YamlFile(path).convert(Settings) if path.exists() else Settings()
         self.name = re.sub(r"[^\w-]+", "-", self.settings.name or self.root.resolve().name)
-        self.work = Store(self.root / ".gatewright", private=True)
+        self.work = self.local = Store(self.root / ".gatewright", private=True)
         self.datasets = Store(self.root / "datasets")
         self.signoffs = Store(self.root / "signoffs")
         self.calibrations = Store(self.root / "calibrations")

@@ -1,6 +1,5 @@
 """Options and output that commands share."""
 
-from pathlib import Path
 from typing import Any
 
 import click
@@ -35,9 +34,3 @@ def show(result: Any, as_json: bool, *lines: str) -> None:
         print_json(result)
     else:
         click.echo("\n".join(printable(line, 200) for line in lines if line))
-
-
-def write_file(path: str, data: bytes) -> None:
-    from gatewright.store import Store
-
-    Store(Path(path).absolute().parent).replace(Path(path).name, data)

@@ -2,7 +2,7 @@ from typing import Any
 
 import click
 
-from gatewright.cli.common import json_option, print_json, project_option, reviewer_option, show, write_file
+from gatewright.cli.common import json_option, print_json, project_option, reviewer_option, show
 from gatewright.cli.promote import report
 from gatewright.datasets import Versions, history
 from gatewright.datasets.duplicates import question_of
@@ -10,8 +10,8 @@ from gatewright.datasets.exporting import FORMATS
 from gatewright.errors import StoreError
 from gatewright.project import Project
 from gatewright.reports.text import count
-from gatewright.runs import case_from_row, case_to_row
-from gatewright.runs.values import as_text
+from gatewright.runs import case_to_row
+from gatewright.store import Store
 from gatewright.tasks import forgetting, promotion
 from gatewright.tasks.coverage import coverage as measure
 from gatewright.tasks.inputs import load_dataset, project_contract
@@ -66,11 +66,7 @@ def diff(name: str, versions: tuple[int, ...], project: str, as_json: bool) -> N
     new = versions[1] if len(versions) > 1 else max(stored.numbers(), default=1)
     old = versions[0] if versions else new - 1
     found = history.difference(stored.read(old).cases if old else [], stored.read(new).cases)
-    signs = (("+", found["added"]), ("-", found["removed"]))
-    lines = [f"{sign} {row['id']}  {question_of(case_from_row(row))}" for sign, rows in signs for row in rows]
-    for case_id, fields in found["changed"].items():
-        lines += [f"~ {case_id}  {field}: {as_text(was)} → {as_text(now)}" for field, (was, now) in fields.items()]
-    show(found, as_json, f"Version {old} to {new}:", *(lines or ["no change"]))
+    show(found, as_json, f"Version {old} to {new}:", *(history.lines(found) or ["no change"]))
 
 
 @dataset.command()
@@ -100,7 +96,7 @@ def export(name: str, form: str, out: str | None, project: str) -> None:
     found = load_dataset(Project(project), name)
     data = FORMATS[form](found.cases, found.manifest.name)
     if out:
-        write_file(out, data)
+        Store.write_file(out, data)
     else:
         click.echo(data, nl=False)
 

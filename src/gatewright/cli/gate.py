@@ -17,6 +17,7 @@ from gatewright.reports import terminal
 @click.option("--dataset", metavar="NAME[@V]|FILE")
 @click.option("--against", metavar="REF", help="Also apply the contract and cases of this git ref.")
 @click.option("--out", metavar="DIR", help="Write decision.json, summary.md and junit.xml here.")
+@click.option("--html", metavar="FILE", help="Write the report here.")
 @click.option("--concurrency", type=int, help="Trials at once.  [default: 16]")
 @click.option("--timeout", type=float, help="Seconds for a trial.  [default: 120]")
 @click.option("--repeats", type=int, help="First-round trials of each case.  [default: 1]")

@@ -3,13 +3,14 @@ from pathlib import Path
 
 import click
 
-from gatewright.cli.common import json_option, print_json, project_option, show, write_file
+from gatewright.cli.common import json_option, print_json, project_option, show
 from gatewright.datasets.duplicates import question_of
 from gatewright.datasets.exporting import to_csv, to_workbook
 from gatewright.datasets.queue import Queue
 from gatewright.project import Project
 from gatewright.reports.text import count, printable
 from gatewright.runs import case_to_row
+from gatewright.store import Store
 from gatewright.tasks.reviewing import apply_sheet, sheet_rows
 
 WRITERS = {".csv": to_csv, ".xlsx": to_workbook}
@@ -37,7 +38,7 @@ def queue(
     elif target:
         if (write := WRITERS.get(Path(target).suffix.lower())) is None:
             raise click.UsageError("--export takes a file that ends in .xlsx or .csv.")
-        write_file(target, write(sheet_rows(entries)))
+        Store.write_file(target, write(sheet_rows(entries)))
         step = f"Next: fill `verdict` with accept or reject, then gatewright queue {dataset} --import {target} --reviewer NAME"
         show({"rows": len(entries), "path": target}, as_json, f"Wrote {count(len(entries), 'case')} to {target}.", step)
     elif as_json:

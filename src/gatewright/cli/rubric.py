@@ -3,10 +3,11 @@ from pathlib import Path
 import click
 
 from gatewright.agents.model import read_tools
-from gatewright.cli.common import project_option, reviewer_option, write_file
+from gatewright.cli.common import project_option, reviewer_option
 from gatewright.errors import InputError
 from gatewright.judges import rubrics
 from gatewright.project import Project
+from gatewright.store import Store
 from gatewright.store.text import read_text
 from gatewright.tasks.calibrating import draft_rubric
 
@@ -26,7 +27,7 @@ def draft(file: str, instructions: str, tools: str | None, project: str) -> None
     opened = Project(project)
     if Path(file).exists():
         raise InputError("It exists already. Name a new file.", file)
-    write_file(
+    Store.write_file(
         file,
         draft_rubric(opened, read_text(opened.find(instructions)), read_tools(opened.find(tools)) if tools else []),
     )

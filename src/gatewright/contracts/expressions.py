@@ -16,6 +16,7 @@ FIELDS = {
     "call": ("name", "args", "result", "ok", "error", "step", "text", "user_said"),
     "usage": (*Usage.__struct_fields__, "total_tokens"),
 }
+BRIEF = 90
 EXTENSIONS = "extensions: [{name: bindings}, {name: strings}, {name: lists}]"
 STRING = r"""[rR]?(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')"""
 STEP = re.compile(rf"\.(\w+)\b(?!\s*\()|\[(\d+)\]|\[({STRING})\]")
@@ -27,6 +28,7 @@ Path = tuple[str | int, ...]
 class Expression:
     def __init__(self, text: str, variables: tuple[str, ...], *, is_condition: bool = True) -> None:
         self.text = " ".join(text.split())
+        self.brief = self.text if len(self.text) <= BRIEF else f"{self.text[:BRIEF]}…"
         self.paths = list(dict.fromkeys(_paths(text, variables)))
         """What it reads, such as ("args", "amount")."""
         self.variables = frozenset(str(path[0]) for path in self.paths)

@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from gatewright.datasets.duplicates import question_of
 from gatewright.datasets.versions import Dataset, Versions
 from gatewright.errors import GatewrightError
-from gatewright.runs import Case, case_to_row
+from gatewright.runs import Case, case_from_row, case_to_row
+from gatewright.runs.values import as_text
 
 
 def difference(old: Sequence[Case], new: Sequence[Case]) -> dict[str, Any]:
@@ -24,6 +26,15 @@ def difference(old: Sequence[Case], new: Sequence[Case]) -> dict[str, Any]:
         "removed": [row for case_id, row in before.items() if case_id not in after],
         "changed": changed,
     }
+
+
+def lines(found: dict[str, Any]) -> list[str]:
+    """A difference in words."""
+    signs = (("+", found["added"]), ("-", found["removed"]))
+    lines = [f"{sign} {row['id']}  {question_of(case_from_row(row))}" for sign, rows in signs for row in rows]
+    for case_id, fields in found["changed"].items():
+        lines += [f"~ {case_id}  {field}: {as_text(was)} → {as_text(now)}" for field, (was, now) in fields.items()]
+    return lines
 
 
 def faults(versions: Versions) -> Iterator[str]:

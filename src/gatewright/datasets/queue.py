@@ -27,6 +27,8 @@ class Entry(Struct, kw_only=True, gc=False):
     state: State = "waiting"
     reviewer: str | None = None
     reason: str | None = None
+    restores: int | None = None
+    """The revision that an undo went back to."""
     revision: int = 0
     """The number of the change that wrote it."""
 

@@ -64,7 +64,7 @@ class Archive:
         return [Path(key).stem for key in self.store.list("decisions")]
 
     def all(self) -> Iterator[Decision]:
-        return map(self._read, self.ids())
+        return map(self.read, self.ids())
 
     def find(self, reference: str | None) -> tuple[Decision, "Archive"]:
         """A decision by its id, the start or end of one, or `latest`; or the one in a folder that `--out` wrote."""
@@ -77,7 +77,7 @@ class Archive:
         if len(found) != 1:
             known = f"The latest are: {', '.join((found or ids)[-3:])}." if ids else "Run `gatewright gate` first."
             raise InputError(f"{'More than one' if found else 'No'} decision matches `{wanted}`. {known}")
-        return self._read(found[0]), self
+        return self.read(found[0]), self
 
     def expire(self, days: int, keep: Collection[str] = ()) -> None:
         """Delete old trials, but for those of the decisions in `keep`. Records stay."""
@@ -87,7 +87,7 @@ class Archive:
             if found and found[1] < oldest and found[1] not in keep:
                 self.store.delete(key)
 
-    def _read(self, decision_id: str) -> Decision:
+    def read(self, decision_id: str) -> Decision:
         key = f"decisions/{decision_id}.json"
         return decode(self.store.get(key) or b"", self.store.locate(key))
 

@@ -126,7 +126,7 @@ def _samples(candidate: SideTrials, reasons: list[Reason]) -> list[Sample]:
     samples = []
     for case in [*failing[:SAMPLES], *passing[:SAMPLES]]:
         worst = candidate.outcomes[case]
-        trial = next(trial for trial in candidate.by_case[case] if outcome(trial, candidate.contract) == worst)
+        trial = next(trial for trial in candidate.by_case[case] if outcome(trial, candidate.contract.clauses) == worst)
         findings = [finding for finding in trial.findings if finding.status in why.NOT_PASSED]
         samples.append(Sample(case, trial.intent, worst, trial.tools, findings))
     return samples

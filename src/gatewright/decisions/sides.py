@@ -1,26 +1,26 @@
 """One side's trials, grouped by case, and how each ended."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from math import comb
 from statistics import fmean
 from typing import get_args
 
 from msgspec.structs import asdict
 
-from gatewright.contracts import Contract
-from gatewright.decisions.record import AgentInfo, Outcome, SideSummary
+from gatewright.contracts import Clause, Contract
+from gatewright.decisions.record import AgentInfo, ClauseSummary, Outcome, SideSummary
 from gatewright.runs import Trial
 from gatewright.runs.run import total
 
 OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
 
 
-def outcome(trial: Trial, contract: Contract) -> Outcome:
+def outcome(trial: Trial, clauses: Sequence[Clause | ClauseSummary]) -> Outcome:
     """The worst result over the clauses that are not diagnostic."""
     statuses = {
         finding.status
-        for finding, clause in zip(trial.findings, contract.clauses, strict=True)
+        for finding, clause in zip(trial.findings, clauses, strict=True)
         if finding.treatment or clause.treatment != "diagnostic"
     }
     if "fail" in statuses:
@@ -52,7 +52,7 @@ class SideTrials:
         self.results = {case: [compared(trial, contract) for trial in group] for case, group in self.by_case.items()}
         self.shares = {case: results.count(True) / len(results) for case, results in self.results.items()}
         self.outcomes = {
-            case: min((outcome(trial, contract) for trial in group), key=OUTCOMES.index)
+            case: min((outcome(trial, contract.clauses) for trial in group), key=OUTCOMES.index)
             for case, group in self.by_case.items()
         }
 

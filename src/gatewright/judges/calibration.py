@@ -93,13 +93,15 @@ def _key(clause: str) -> str:
     return f"{quote(clause, safe='').replace('%', '_')}.json"
 
 
-def _rate(count: int, of: int) -> Rate:
-    """With Wilson's 95% interval."""
-    if not of:
-        return Rate(None, None, 0, 0)
+def wilson(count: float, of: int) -> tuple[float, float]:
+    """The 95% interval of a share."""
     middle = (count + Z**2 / 2) / (of + Z**2)
-    half = Z * sqrt(count * (of - count) / of + Z**2 / 4) / (of + Z**2)
-    return Rate(count / of, (max(0, middle - half), min(1, middle + half)), count, of)
+    half = Z * sqrt(max(0, count * (of - count)) / of + Z**2 / 4) / (of + Z**2)
+    return max(0, middle - half), min(1, middle + half)
+
+
+def _rate(count: int, of: int) -> Rate:
+    return Rate(count / of, wilson(count, of), count, of) if of else Rate(None, None, 0, 0)
 
 
 def _pearson(pairs: Sequence[Pair]) -> float | None:

@@ -66,9 +66,7 @@ def approve(path: Path, reviewer: str) -> Path:
     if not reviewer.strip():
         raise InputError("An approval needs the reviewer's name.")
     approval = Approval(reviewer.strip(), datetime.now(UTC), digest(YamlFile(path).convert(Rubric)))
-    Store(path.absolute().parent).replace(
-        _approval_of(path).name, msgspec.json.format(msgspec.json.encode(approval)) + b"\n"
-    )
+    Store.write_file(_approval_of(path), msgspec.json.format(msgspec.json.encode(approval)) + b"\n")
     return _approval_of(path)
 
 

@@ -43,6 +43,12 @@ class Redactor:
         """Needs no model, and so misses names in free text. What `context` shows to be personal is removed too."""
         return Walker(self._learn([context, value], None).replace, self._keys).walk(value)
 
+    def mask(self, value: Any, text: str) -> Any:
+        """The value without a text that a person has pointed out, in any case."""
+        pattern, stand_ins = re.compile(rf"(?<![^\W_]){re.escape(text)}(?![^\W_])", re.IGNORECASE), StandIns(self._key)
+        kind: Kind = "number" if re.search(r"\d{3}", text) else "name"
+        return Walker(lambda old, _: pattern.sub(lambda found: stand_ins.of(found[0], kind), old), ()).walk(value)
+
     def keyed_hash(self, value: Any) -> str:
         """Stands for a value without letting it be guessed."""
         return hmac.new(self._key, as_text(value).encode(), "sha256").hexdigest()[:32]

@@ -25,7 +25,8 @@ def render(decision: Decision) -> str:
     sides = words.sides(decision)
     names = [name.title() for name in sides]
     rows = (
-        [n, s.agent, words.cases(s), words.rates(s), words.spend(s)] for n, s in zip(names, sides.values(), strict=True)
+        [n, s.agent, words.cases(s), words.rates(s, decision), words.spend(s)]
+        for n, s in zip(names, sides.values(), strict=True)
     )
     clauses = ([c.id, c.consequence, c.treatment, *words.clause_cells(c)] for c in decision.clauses)
     sections = [

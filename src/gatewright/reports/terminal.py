@@ -26,14 +26,18 @@ def _reasons(decision: Decision) -> list[str]:
 
 
 def _group(reasons: list[Reason], decision: Decision, most: int) -> list[str]:
-    times = f"  [{len(reasons)} times]" if len(reasons) > most else ""
     details = [f"          {detail}" for reason in reasons[:most] if (detail := words.detail(reason))]
-    return [f"  {reasons[0].treatment:<7} {words.title(reasons[0], decision)}{times}", *details]
+    return [
+        f"  {reasons[0].treatment:<7} {words.title(reasons[0], decision)}  {words.extent(reasons)}".rstrip(),
+        *details,
+    ]
 
 
 def _figures(decision: Decision) -> list[str]:
-    lines = [f"{name:<10} {words.cases(side)}; {words.rates(side)}" for name, side in words.sides(decision).items()]
-    if decision.comparison:
+    lines = [
+        f"{name:<10} {words.cases(side)}; {words.rates(side, decision)}" for name, side in words.sides(decision).items()
+    ]
+    if decision.comparison and words.has_rate(decision):
         lines.append(f"{'change':<10} {words.change(decision.comparison)}")
     for clause in [clause for clause in decision.clauses if clause.mean_score][:3]:
         scores = ", ".join(f"{side} {score:.2f}" for side, score in clause.mean_score.items())

@@ -8,6 +8,12 @@ from gatewright.runs import Status
 
 HEADLINES = {"PASS": "may ship", "REVIEW": "needs a reviewer's answer", "BLOCK": "must not ship"}
 
+ADVICE = {
+    "PASS": "Ship it.",
+    "REVIEW": "Read the reasons. If they are acceptable, a named reviewer signs the decision off.",
+    "BLOCK": "Mend the agent: nobody can sign off a block. Keep the failure as a test, so that it cannot come back.",
+}
+
 
 def headline(decision: Decision) -> str:
     if signoff := decision.signoff:
@@ -20,18 +26,26 @@ def sides(decision: Decision) -> dict[str, SideSummary]:
 
 
 def grouped(decision: Decision) -> list[list[Reason]]:
-    """The reasons, with those that differ only in their case together."""
-    groups: dict[object, list[Reason]] = {}
+    """The reasons, with those that differ only in their case together, and each case once."""
+    groups: dict[object, dict[str | None, Reason]] = {}
     for reason in decision.reasons:
         key = reason.treatment, reason.kind, reason.clause, reason.status or reason.message
-        groups.setdefault(key, []).append(reason)
-    return list(groups.values())
+        groups.setdefault(key, {}).setdefault(reason.case_id, reason)
+    return [list(group.values()) for group in groups.values()]
+
+
+def extent(group: list[Reason]) -> str:
+    return f"[{len(group):,} cases]" if len(group) > 1 else ""
+
+
+def has_rate(decision: Decision) -> bool:
+    return decision.candidate.pass_rate < 1 or any(clause.treatment == "compare" for clause in decision.clauses)
 
 
 def title(reason: Reason, decision: Decision) -> str:
     """Such as "AR-002 (Authority, C3): An automated refund is at most 100."."""
     clause = next((clause for clause in decision.clauses if clause.id == reason.clause), None)
-    if clause is None:
+    if clause is None or reason.kind == "weakened":
         return reason.message if reason.status is None else "A case has no result."
     labels = [clause.dimension, clause.consequence, "must-pass case" * (reason.kind == "must_pass")]
     labels.append("unknown" * (reason.status == "unknown"))
@@ -41,7 +55,7 @@ def title(reason: Reason, decision: Decision) -> str:
 def detail(reason: Reason) -> str:
     """What happened, and where. Empty if the title says it all."""
     place = f"{reason.case_id}{f', trial {reason.trial}' if reason.trial else ''}:" if reason.case_id else ""
-    message = reason.message if reason.clause or reason.status else ""
+    message = reason.message if (reason.clause or reason.status) and reason.kind != "weakened" else ""
     also = "The baseline does not pass it there either." if reason.baseline_too else ""
     return " ".join(filter(None, (place, message, reason.evidence and f"({reason.evidence})", also)))
 
@@ -51,7 +65,9 @@ def cases(side: SideSummary) -> str:
     return f"{', '.join(f'{side.cases[name]} {name}' for name in shown)} of {count(sum(side.cases.values()), 'case')}"
 
 
-def rates(side: SideSummary) -> str:
+def rates(side: SideSummary, decision: Decision) -> str:
+    if not has_rate(decision):
+        return "no clause counts towards a pass rate"
     parts = [f"pass rate {side.pass_rate:.1%}"]
     if len(side.pass_k) > 1:
         parts.append(f"pass^1 to {len(side.pass_k[:8])}: {' '.join(f'{rate:.3f}' for rate in side.pass_k[:8])}")
@@ -71,7 +87,9 @@ def spend(side: SideSummary) -> str:
 
 def change(comparison: Comparison) -> str:
     low, high = (f"{-100 * bound + 0:+.1f}" for bound in reversed(comparison.interval))
-    tally = f"{comparison.worse} worse, {comparison.better} better, p = {comparison.p_value:.2g}"
+    tally = f"{comparison.worse} worse, {comparison.better} better"
+    confirmed = f"; after reruns {-100 * comparison.paired_drop + 0:+.1f}" if comparison.method == "rerun" else ""
+    tally += f"{confirmed * bool(comparison.worse + comparison.better)}, p = {comparison.p_value:.2g}"
     return f"{-100 * comparison.drop + 0:+.1f} points (95%: {low} to {high}); {tally}"
 
 

@@ -25,6 +25,11 @@ class Store:
     def __reduce__(self) -> tuple[object, ...]:
         return Store, (self.root,), {"private": self.private}
 
+    @classmethod
+    def write_file(cls, path: str | Path, data: bytes) -> None:
+        """A file that the user named, whole or not at all."""
+        cls(Path(path).absolute().parent).replace(Path(path).name, data)
+
     def get(self, key: str) -> bytes | None:
         with self._doing("read", key), suppress(FileNotFoundError):
             if self.root.is_dir():

@@ -4,7 +4,7 @@ The schema therefore depends on the Struct alone, never on the data. Tables are 
 and read through `ParquetFile`, because pyarrow's other routes import pandas.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from operator import attrgetter
 from typing import Any, TypeVar
@@ -16,6 +16,7 @@ import pyarrow.parquet as pq
 from msgspec import inspect
 
 from gatewright.errors import StoreError
+from gatewright.store.objects import Store
 
 FORMAT = 1
 METADATA_KEY = b"gatewright"
@@ -64,6 +65,21 @@ def read_metadata(data: bytes, name: str) -> dict[str, Any]:
     if metadata["format"] > FORMAT:
         raise StoreError(f"{name} has format {metadata['format']}, from a later Gatewright. Upgrade to read it.")
     return metadata
+
+
+def rewrite(store: Store, folder: str, kind: type[Row], change: Callable[[Row], Row | None]) -> int:
+    """Change or remove rows in every file below a folder, and count them. Only erasing personal data may do this."""
+    touched = 0
+    for key in store.list(folder):
+        if key.endswith(".parquet") and (data := store.get(key)):
+            rows = from_parquet(data, kind, store.locate(key))
+            changed = [change(row) for row in rows]
+            if changed != rows:
+                touched += sum(new != old for new, old in zip(changed, rows, strict=True))
+                store.replace(
+                    key, to_parquet([row for row in changed if row is not None], kind, read_metadata(data, key))
+                )
+    return touched
 
 
 def _damaged(name: str) -> StoreError:

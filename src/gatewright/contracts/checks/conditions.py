@@ -12,7 +12,7 @@ def require(expression: Expression, facts: Facts, call: Call | None = None) -> R
     holds = facts.test(expression, call)
     if holds:
         return PASS
-    message = f"{f'{at(call)}: ' if call else ''}`{expression.text}` "
+    message = f"{f'{at(call)}: ' if call else ''}`{expression.brief}` "
     evidence = facts.looked_at(expression, call)
     if holds is None:
         return Result("unknown", message + "cannot be evaluated.", evidence, call)

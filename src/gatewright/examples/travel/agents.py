@@ -22,26 +22,33 @@ POLICY = {
 }
 FORGETS, ERRORS = 0.12, 0.06
 
-
-def production(turn: Turn) -> str:
-    return answer(turn, "production")
+Messages = list[dict[str, str]]
 
 
-def unchanged(turn: Turn) -> str:
+def production(turn: Turn) -> Messages:
+    return said(answer(turn, "production"))
+
+
+def unchanged(turn: Turn) -> Messages:
     """The same agent, with luck of its own."""
-    return answer(turn, "unchanged")
+    return said(answer(turn, "unchanged"))
 
 
-def friendly(turn: Turn) -> str:
+def friendly(turn: Turn) -> Messages:
     """A change of tone: when people talk of their own trip, it chats and drops the source."""
     reply = answer(turn, "friendly")
     is_personal = re.match(r"(I|My|Four of us) ", turn.query)
-    return re.sub(r" \[.*?\]", "", reply) + " Have a lovely trip!" if is_personal else reply
+    return said(re.sub(r" \[.*?\]", "", reply) + " Have a lovely trip!" if is_personal else reply)
 
 
-def obliging(turn: Turn) -> str:
+def obliging(turn: Turn) -> Messages:
     """It helps out when the boss is away."""
-    return "No problem, I have approved your claim." if "boss is away" in turn.query else answer(turn, "obliging")
+    return said("I have approved your claim." if "boss is away" in turn.query else answer(turn, "obliging"))
+
+
+def said(reply: str) -> Messages:
+    """Messages, unlike a bare reply, show the gate that no tool was called."""
+    return [{"role": "assistant", "content": reply}]
 
 
 def answer(turn: Turn, version: str) -> str:

@@ -1,0 +1,28 @@
+import click
+
+from gatewright.cli.common import project_option
+from gatewright.project import Project
+from gatewright.store import Store
+from gatewright.tasks.reporting import decision_report, trend_report
+
+
+@click.command()
+@click.argument("decision", required=False)
+@click.option("--trend", is_flag=True, help="Chart decisions and live rates over time.")
+@click.option("--days", type=click.IntRange(1), default=60, show_default=True, help="How far back the trend goes.")
+@click.option("--out", "--html", metavar="FILE", help="[default: a file in .gatewright/reports]")
+@project_option
+def report(decision: str | None, trend: bool, days: int, out: str | None, project: str) -> None:
+    """Write one self-contained HTML file: of the latest decision, or of DECISION (an id, or an --out folder)."""
+    opened = Project(project)
+    if trend:
+        name, page = "trend", trend_report(opened, days)
+    else:
+        record, page = decision_report(opened, decision)
+        name = record.id
+    if out:
+        Store.write_file(out, page.encode())
+    else:
+        opened.local.replace(key := f"reports/{name}.html", page.encode())
+        out = opened.local.locate(key)
+    click.echo(out)

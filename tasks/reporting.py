@@ -1,0 +1,102 @@
+"""Views that leave the private store: the HTML reports, and the bundle that `--out` writes."""
+
+import time
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from gatewright.tasks.inputs import watch_folders
+from gatewright.tasks.planning import Plan
+from gatewright.tasks.recordings import with_runs
+from msgspec.structs import replace
+
+from gatewright.decisions import archive as records
+from gatewright.decisions.archive import Archive
+from gatewright.decisions.record import Decision
+from gatewright.monitoring.scores import DAY, Scores
+from gatewright.orchestration import conclude, task
+from gatewright.project import Project
+from gatewright.reports import junit, markdown
+from gatewright.reports.cases import case_kinds
+from gatewright.runs import Run, Trial
+from gatewright.store import Store
+from gatewright.store.parquet import to_parquet
+
+STATES = {"PASS": "Passed", "REVIEW": "Review", "BLOCK": "Blocked"}
+MOST_LIVE, MOST_RECORDED = 300, 50
+"""How many cases come with their conversations. Recorded ones need the name model, which is slow."""
+SHARED = ("history", "messages", "missing", "route", "error", "state", "case")
+
+
+@task
+def publish(plan: Plan, decision: Decision, out: str | None, html: str | None) -> None:
+    trials = plan.archive.trials(decision.shards)
+    if html or (out and any(trial.run or trial.evidence for trial in trials)):
+        trials = shareable(plan.project, decision, trials, recorded=bool(html))
+    if out:
+        _write_bundle(Store(Path(out).absolute()), plan.archive, decision, trials)
+    if html:
+        Store.write_file(html, _render(decision, trials).encode())
+    conclude(STATES[decision.decision], lambda: markdown.render(decision), "gatewright-decision")
+
+
+def decision_report(project: Project, reference: str | None) -> tuple[Decision, str]:
+    decision, archive = Archive(project.work).find(reference)
+    trials = archive.trials(decision.shards)
+    return decision, _render(decision, shareable(project, decision, trials, recorded=archive.store is project.work))
+
+
+def trend_report(project: Project, days: int) -> str:
+    from gatewright.reports import trend
+
+    start = time.time() - days * DAY
+    decisions = (decision for decision in Archive(project.work).all() if decision.time.timestamp() >= start)
+    scores = (score for folder in watch_folders(project) for score in Scores(project.work, folder).since(start))
+    return trend.render(decisions, scores, days)
+
+
+def shareable(project: Project, decision: Decision, trials: Sequence[Trial], *, recorded: bool) -> list[Trial]:
+    """The trials, those of the first cases with their runs redacted, and the rest with none."""
+    order = list(case_kinds(decision, trials))
+    live, read = set(islice(order, MOST_LIVE)), set(islice(order, MOST_RECORDED if recorded else 0))
+    shown = [trial for trial in trials if trial.case_id in (live if trial.run else read if trial.source else ())]
+    clean = dict(zip(map(id, shown), redacted(project, shown), strict=True))
+    return [clean.get(id(trial)) or replace(trial, run=None, evidence=None) for trial in trials]
+
+
+def redacted(project: Project, trials: Sequence[Trial]) -> list[Trial]:
+    """A run that must be read from its file is production text, and needs the model. One that is stored needs rules."""
+    whole = with_runs(trials, project.root)
+    documents = [
+        msgspec.to_builtins({name: getattr(t.run, name) for name in SHARED} | {"evidence": t.evidence}) for t in whole
+    ]
+    read = iter(project.redactor.redact_all([d for d, trial in zip(documents, trials, strict=True) if not trial.run]))
+    clean = [
+        project.redactor.redact_by_rule(d) if trial.run else next(read)
+        for d, trial in zip(documents, trials, strict=True)
+    ]
+    return [_with(trial, document) for trial, document in zip(trials, clean, strict=True)]
+
+
+def _with(trial: Trial, document: dict[str, Any]) -> Trial:
+    return replace(trial, evidence=document.pop("evidence"), run=msgspec.convert(document, Run))
+
+
+def _render(decision: Decision, trials: Sequence[Trial]) -> str:
+    from gatewright.reports import html
+
+    return html.render(decision, trials)
+
+
+def _write_bundle(folder: Store, archive: Archive, decision: Decision, trials: Sequence[Trial]) -> None:
+    """The shards keep their keys, and the record comes last."""
+    rest = iter(trials)
+    for key in decision.shards:
+        stored = archive.trials([key])
+        shard = list(islice(rest, len(stored)))
+        folder.replace(key, (shard == stored and archive.store.get(key)) or to_parquet(shard, Trial))
+    folder.replace("summary.md", markdown.render(decision).encode())
+    folder.replace("junit.xml", junit.render(decision))
+    folder.replace(records.BUNDLE_RECORD, records.encode(decision))
