@@ -133,6 +133,6 @@ def _from_review(project: Project, clause: Clause) -> Iterator[tuple[Trial, bool
     archive = Archive(project.work)
     for decision_id in sorted({subject[0] for subject in rulings}):
         stored = [trial for trial in archive.trials(archive.find(decision_id)[0].shards) if not trial.retried]
-        for trial in with_runs(stored, project.root):
+        for trial in with_runs(stored, project):
             if (passes := rulings.get((decision_id, clause.id, trial.side, trial.case_id, trial.trial))) is not None:
                 yield msgspec.structs.replace(trial, side="baseline"), passes

@@ -3,17 +3,16 @@
 from collections.abc import Sequence
 from itertools import islice
 
+from gatewright.tasks.inputs import runs_in
 from gatewright.tasks.recordings import with_runs
 
 from gatewright.contracts import Checker, Clause, Contract
 from gatewright.contracts.breaking import broken
 from gatewright.decisions.archive import Archive
-from gatewright.orchestration import map_shards
 from gatewright.project import Project
 from gatewright.runs import Run, Trial
 from gatewright.runs.messages import flat_definition
 from gatewright.runs.result import Result
-from gatewright.traces import read_runs
 
 MOST_RUNS = 40
 """Of those that pass a clause, how many are broken."""
@@ -32,11 +31,11 @@ class Checked(Result):
 def check_contract(project: Project, contract: Contract, paths: Sequence[str], decision: str | None) -> Checked:
     """On recorded runs, or else on the trials of a decision."""
     if paths:
-        runs = read_runs(map(project.find, paths), lambda _: None, map_shards)
+        runs = runs_in(project, map(project.find, paths))
         trials = [Trial(side="candidate", case_id="", run=run) for run in runs]
     else:
         record, archive = Archive(project.work).find(decision)
-        trials = with_runs(archive.trials(record.shards), project.root)
+        trials = with_runs(archive.trials(record.shards), project)
     usable = [(trial.run, trial) for trial in trials if trial.run and trial.run.error is None]
     checker = Checker(contract, lambda: project.redactor, quoting=False)
     ruled = [clause for clause in contract.clauses if clause not in checker.judged]

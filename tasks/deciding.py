@@ -1,9 +1,11 @@
 """The gate's step: decide, and store the record."""
 
 from collections.abc import Iterator
+from pathlib import Path
 
 from gatewright.tasks.coverage import coverage
 from gatewright.tasks.planning import Plan
+from msgspec.structs import replace
 
 from gatewright.decisions import deciding, signoffs
 from gatewright.decisions.record import AgentInfo, DatasetInfo, Decision
@@ -23,14 +25,17 @@ def decide(plan: Plan, shards: list[str]) -> Decision:
     decision = deciding.decide(
         trials,
         plan.contract,
-        {side: _agent(plan, side) for side in plan.sides},
+        {side: agent_info(plan, side) for side in plan.sides},
         rerun=plan.in_rounds,
         more_reasons=plan.reasons,
         id=plan.id,
         notes=[*plan.notes, *_unread(plan)],
         dataset=manifest and DatasetInfo(name=manifest.name, version=manifest.version, digest=manifest.digest),
         evaluators=plan.evaluators
-        | {"digest": digest([plan.contract.evaluators_digest, plan.evaluators.get("judges")])},
+        | {
+            "checks": plan.contract.evaluators_digest,
+            "digest": digest([plan.contract.evaluators_digest, plan.evaluators.get("judges")]),
+        },
         coverage_gaps=coverage(plan.dataset, plan.contract, plan.settings.intents).gaps if plan.dataset else [],
         shards=shards,
     )
@@ -42,13 +47,19 @@ def decide(plan: Plan, shards: list[str]) -> Decision:
     return decision
 
 
-def _agent(plan: Plan, side: Side) -> AgentInfo:
+def agent_info(plan: Plan, side: Side) -> AgentInfo:
     if side in plan.recorded:
-        return plan.recorded[side].info
-    agent = plan.live[side]
-    contents = sorted({mark for mark in agent.files_read().values() if not mark.startswith("stat")})
-    known = None if agent.identity() is None else digest([agent.identity(), contents])
-    return AgentInfo(agent=agent.name, version=agent.version, digest=known, live=True)
+        return replace(info := plan.recorded[side].info, definition=info.digest)
+    agent, root = plan.live[side], plan.project.root
+    info = AgentInfo(agent=agent.name, version=agent.version, live=True)
+    read = {Path(path): mark for path, mark in (plan.files | agent.files_read()).items() if not mark.startswith("stat")}
+    info.files = {path.relative_to(root).as_posix(): mark for path, mark in read.items() if path.is_relative_to(root)}
+    if (identity := agent.identity()) is not None:
+        info.definition, info.digest = (
+            digest([identity, plan.project.settings]),
+            digest([identity, sorted(set(read.values()))]),
+        )
+    return info
 
 
 def _unread(plan: Plan) -> Iterator[str]:

@@ -38,7 +38,8 @@ class Desk:
         entry = self._entry(case_id)
         case = entry.case
         conversation = parse_messages(case.messages or [])
-        turns = case.turns or [case.query] * bool(case.query and case.query not in [m.text for m in conversation[-1:]])
+        is_shown = not case.query or case.query in [message.text for message in conversation[-1:]]
+        turns = case.turns or ([] if is_shown else [case.query or ""])
         return asdict(entry) | {
             "conversation": conversation + [Message("user", str(turn)) for turn in turns],
             "nearest": [question_of(other) for other in nearest(case, self._cases(), 3)],

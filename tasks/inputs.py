@@ -1,7 +1,8 @@
 """The contract, dataset and traces that a command is given."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from gatewright.contracts import Contract, load_contract
@@ -10,7 +11,12 @@ from gatewright.datasets.importing import distinct
 from gatewright.datasets.tables import READERS
 from gatewright.datasets.versions import Manifest
 from gatewright.errors import InputError
+from gatewright.orchestration import map_shards
 from gatewright.project import Project
+from gatewright.runs import Run
+from gatewright.store.remote import url_of
+from gatewright.traces.files import OnProblem
+from gatewright.traces.reading import Mapper, read_runs
 
 
 def project_contract(project: Project, given: str | None) -> Contract:
@@ -22,7 +28,7 @@ def project_contract(project: Project, given: str | None) -> Contract:
 def load_dataset(project: Project, reference: str) -> Dataset:
     """NAME, NAME@VERSION or a file of cases."""
     path = project.find(reference)
-    if path.resolve().parent.parent == project.datasets.root.resolve() and path.suffix == ".parquet":
+    if path.resolve().parent.parent == (project.root / "datasets").resolve() and path.suffix == ".parquet":
         reference = f"{path.resolve().parent.name}@{path.stem}"
     elif path.is_file() or path.suffix.lower() in READERS:
         cases = distinct(read_cases(path), path)
@@ -38,7 +44,9 @@ def trace_paths(project: Project, given: Sequence[str]) -> list[Path]:
     traces = project.settings.traces
     if not (given or traces.paths or traces.app_insights):
         raise InputError("There are no traces to read. Give their path, or set `traces` in gatewright.yaml.")
-    return [project.find(path) for path in given] or [project.root / path for path in traces.paths]
+    return [project.find(path) for path in given] or [
+        Path(path) if url_of(path) else project.root / path for path in traces.paths
+    ]
 
 
 def watch_folder(contract_id: str) -> str:
@@ -47,3 +55,11 @@ def watch_folder(contract_id: str) -> str:
 
 def watch_folders(project: Project) -> list[str]:
     return sorted({"/".join(key.split("/")[:2]) for key in project.work.list("watch")})
+
+
+def runs_in(project: Project, paths: Iterable[Path], on_problem: OnProblem = lambda _: None) -> Iterator[Run]:
+    return read_runs(paths, on_problem, mapper_of(project))
+
+
+def mapper_of(project: Project) -> Mapper:
+    return partial(map_shards, dask=project.settings.dask)

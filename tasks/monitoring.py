@@ -5,7 +5,7 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from gatewright.tasks.inputs import trace_paths, watch_folder
+from gatewright.tasks.inputs import mapper_of, trace_paths, watch_folder
 from gatewright.tasks.watching import Pass, Totals
 
 from gatewright.contracts import Checker, Contract
@@ -14,7 +14,7 @@ from gatewright.monitoring.files import Files
 from gatewright.monitoring.incidents import Alert
 from gatewright.monitoring.insights import Insights
 from gatewright.monitoring.state import Ledger
-from gatewright.orchestration import announce, map_shards, task
+from gatewright.orchestration import announce, task
 from gatewright.outcomes.metrics import outcome_metrics
 from gatewright.project import Project
 from gatewright.runs.result import Result
@@ -42,7 +42,7 @@ class Watched(Result, kw_only=True):
 def score_new(project: Project, contract: Contract, paths: Sequence[str], now: float | None) -> Watched:
     checker, ledger = Checker(contract, lambda: project.redactor), Ledger(project.work, watch_folder(contract.id))
     files, insights = trace_paths(project, paths), project.settings.traces.app_insights
-    source = Insights(insights) if insights and not files else Files(files, map_shards)
+    source = Insights(insights) if insights and not files else Files(files, mapper_of(project))
     totals, failure, done = Totals(), None, False
     while not done:
         attempt, moment = copy.deepcopy(totals), time.time() if now is None else now

@@ -10,7 +10,7 @@ from gatewright.tasks.inputs import load_dataset, project_contract
 from gatewright.tasks.judging import judges_for
 from gatewright.tasks.recordings import Recording, merged_cases, read_recording, replay
 
-from gatewright.agents.kinds import is_live, make_agent
+from gatewright.agents.kinds import is_live, make_agent, start_afresh
 from gatewright.contracts import Checker, Contract
 from gatewright.datasets import Dataset
 from gatewright.decisions.archive import Archive, new_id
@@ -40,6 +40,8 @@ class Plan:
     reasons: list[Reason] = field(default_factory=list)
     """Reasons that come from the inputs, whatever the agents do."""
     evaluators: dict[str, Any] = field(default_factory=dict)
+    files: dict[str, str] = field(default_factory=dict)
+    """What the tools, the hooks and any resumed trials were read from."""
     when_decided: list[Callable[[], None]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -60,6 +62,7 @@ class Plan:
 
 @task
 def prepare(folder: str, options: dict[str, Any], against: str | None = None) -> Plan:
+    start_afresh()
     project = Project(folder)
     settings = _settings(project, options)
     contract = project_contract(project, settings.contract)
@@ -82,7 +85,7 @@ def prepare(folder: str, options: dict[str, Any], against: str | None = None) ->
 
 
 def _settings(project: Project, options: dict[str, Any]) -> Settings:
-    given = {name: value for name, value in options.items() if value is not None}
+    given = {name: value for name, value in options.items() if value not in (None, "")}
     try:
         return msgspec.convert(msgspec.to_builtins(project.settings) | given, Settings)
     except msgspec.ValidationError as error:
@@ -97,9 +100,9 @@ def add_side(plan: Plan, side: Side, name: str, project: Project, label: str = "
     elif is_live(spec):
         plan.live[side] = make_agent(name + label, spec, project.root, plan.settings.foundry)
     elif str(spec).startswith("decision:"):
-        plan.recorded[side] = replay(plan.archive, str(spec), project.root, side)
+        plan.recorded[side] = replay(plan.project, str(spec), side)
     else:
         path = project.find(str(spec))
-        if not path.exists() and not set(str(spec)) & set("*?./\\"):
+        if not path.exists() and not set(str(spec)) & set("*?./\\:"):
             raise InputError(f"There is no agent or file `{name}`. {suggest(name, project.settings.agents)}")
-        plan.recorded[side] = read_recording(name + label, path, plan.project.root, side, plan.notes)
+        plan.recorded[side] = read_recording(name + label, path, plan.project, side, plan.notes)

@@ -126,7 +126,7 @@ def _regressions(
     curated = _curated(project, decision)
     taken = {case.id: case for case in target.cases} if target else {}
     cases = []
-    for trial, (_, finding) in zip(with_runs((trial for trial, _ in found), project.root), found, strict=True):
+    for trial, (_, finding) in zip(with_runs((trial for trial, _ in found), project), found, strict=True):
         run = trial.run or Run()
         known = curated.get(trial.case_id)
         case = known if known and trial.source is None else runnable_case(run, known)

@@ -1,21 +1,21 @@
 """A side that is not called: runs from files, or the stored trials of an earlier decision."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from gatewright.tasks.inputs import runs_in
 from msgspec.structs import replace
 
 from gatewright.datasets import Dataset
 from gatewright.decisions.archive import Archive
 from gatewright.decisions.record import AgentInfo
 from gatewright.errors import InputError
-from gatewright.orchestration import map_shards
+from gatewright.project import Project
 from gatewright.runs import Case, Run, Side, Trial, digest, input_id
 from gatewright.runs.case import TREATMENTS
-from gatewright.traces import read_runs
+from gatewright.store.remote import url_of
 from gatewright.traces.files import files_digest
 from gatewright.traces.plain import opening_id
 
@@ -31,11 +31,14 @@ class Recording:
     """The decision in which these trials were run in rounds with another side's."""
 
 
-def read_recording(name: str, path: Path, root: Path, side: Side, notes: list[str]) -> Recording:
+def read_recording(name: str, path: Path, project: Project, side: Side, notes: list[str]) -> Recording:
     problems: list[InputError] = []
-    runs = list(read_runs([path], problems.append, map_shards))
+    runs = list(runs_in(project, [path], problems.append))
     content = files_digest([path])
-    within = os.path.relpath(path, root) if path.absolute().is_relative_to(root) else str(path.absolute())
+    whole = path.absolute()
+    within = (
+        url_of(path) or (whole.relative_to(project.root) if whole.is_relative_to(project.root) else whole).as_posix()
+    )
     for item, run in enumerate(runs):
         run.case_id = run.case_id or (opening_id(run) if run.query else run.trace_id)
         if run.source:
@@ -60,14 +63,14 @@ def read_recording(name: str, path: Path, root: Path, side: Side, notes: list[st
     return Recording(info, trials)
 
 
-def replay(archive: Archive, spec: str, root: Path, side: Side) -> Recording:
+def replay(project: Project, spec: str, side: Side) -> Recording:
     """`decision:ID` is that decision's candidate, and `decision:ID:baseline` its baseline."""
     reference = spec.removeprefix("decision:").removesuffix(":candidate")
     stored: Side = "baseline" if reference.endswith(":baseline") else "candidate"
-    decision, archive = archive.find(reference.removesuffix(":baseline"))
+    decision, archive = Archive(project.work).find(reference.removesuffix(":baseline"))
     if (summary := decision.baseline if stored == "baseline" else decision.candidate) is None:
         raise InputError(f"Decision {decision.id} had no baseline.")
-    trials = with_runs((t for t in archive.trials(decision.shards) if t.side == stored and not t.absent), root)
+    trials = with_runs((t for t in archive.trials(decision.shards) if t.side == stored and not t.absent), project)
     name = f"{summary.agent} (as stored in decision {decision.id})"
     info = AgentInfo(agent=name, version=summary.version, digest=digest([decision.id, stored]))
     in_rounds = decision.comparison is not None and decision.comparison.method == "rerun"
@@ -77,15 +80,15 @@ def replay(archive: Archive, spec: str, root: Path, side: Side) -> Recording:
     return Recording(info, trials, decision.id if in_rounds else None)
 
 
-def with_runs(trials: Iterable[Trial], root: Path) -> list[Trial]:
+def with_runs(trials: Iterable[Trial], project: Project) -> list[Trial]:
     """The trials, those that hold only a reference with their runs read again. A file that changed is refused."""
     trials = list(trials)
     read: dict[str | None, list[Run]] = {}
     for within, then in {(t.source.within, t.source.digest) for t in trials if t.source and not t.run}:
-        path = root / str(within)
+        path = Path(url_of(str(within)) or project.root / str(within))
         if files_digest([path]) != then:
             raise InputError("The decision's runs were read from here, and it has changed since.", path)
-        read[within] = list(read_runs([path], lambda _: None, map_shards))
+        read[within] = list(runs_in(project, [path]))
 
     def run_of(trial: Trial) -> Run:
         found = trial.run or (read[trial.source.within][trial.source.item] if trial.source else None)

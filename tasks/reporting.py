@@ -68,7 +68,7 @@ def shareable(project: Project, decision: Decision, trials: Sequence[Trial], *, 
 
 def redacted(project: Project, trials: Sequence[Trial]) -> list[Trial]:
     """A run that must be read from its file is production text, and needs the model. One that is stored needs rules."""
-    whole = with_runs(trials, project.root)
+    whole = with_runs(trials, project)
     documents = [
         msgspec.to_builtins({name: getattr(t.run, name) for name in SHARED} | {"evidence": t.evidence}) for t in whole
     ]

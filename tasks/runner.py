@@ -42,6 +42,7 @@ class Runner:
             for spec in (settings.hooks.setup, settings.hooks.teardown)
         )
         code = [source_digests(function) for function in (*functions.values(), self._setup) if function]
+        plan.files |= {path: content for files in code for path, content in files.items()}
         same = [contract.digest, cases_digest(list(plan.cases.values())), settings.shadow, code]
         self.journals = {side: Journal(plan.project.work, agent, [side, same]) for side, agent in plan.live.items()}
         self._used = total(())
@@ -53,6 +54,7 @@ class Runner:
                 raise InputError(f"{agent.name} runs its own tools, so shadow mode cannot hold back its writes.")
             journal = self.journals[side]
             journal.clear() if fresh else journal.resume()
+            self.plan.files |= journal.files
         if resumed := sum(len(journal.done) for journal in self.journals.values()):
             self.plan.notes.append(f"{resumed} trials come from an interrupted gate. `--fresh` runs them again.")
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
 from gatewright.tasks.curation import redact
-from gatewright.tasks.inputs import project_contract, trace_paths
+from gatewright.tasks.inputs import project_contract, runs_in, trace_paths
 from msgspec.structs import replace
 
 from gatewright.contracts import Checker, Contract
@@ -16,13 +16,12 @@ from gatewright.datasets.duplicates import question_of
 from gatewright.datasets.queue import Entry
 from gatewright.datasets.sampling import SPREAD, Pick, Sampler, is_small_talk, ranked
 from gatewright.errors import InputError
-from gatewright.orchestration import map_shards, task
+from gatewright.orchestration import task
 from gatewright.project import Project
 from gatewright.runs import Finding, Run, digest, input_id
 from gatewright.runs.case import TREATMENTS
 from gatewright.runs.replaying import observed, runnable_case
 from gatewright.runs.result import Result
-from gatewright.traces import read_runs
 from gatewright.traces.reading import CONTENT_OFF
 from gatewright.traces.stitching import Stitcher
 
@@ -145,7 +144,7 @@ def store_batch(project: Project, found: Sample, rows: list[Entry]) -> Harvested
 
 def _runs(project: Project, paths: Sequence[str], only: Filter, problems: list[InputError]) -> Iterator[Run]:
     if files := trace_paths(project, paths):
-        yield from read_runs(files, problems.append, map_shards)
+        yield from runs_in(project, files, problems.append)
         return
     from gatewright.traces.monitor import Monitor
 
@@ -174,6 +173,5 @@ def _seen(project: Project) -> set[bytes]:
 
 
 def _known_questions(project: Project) -> list[str]:
-    name = (project.settings.dataset or "").partition("@")[0]
-    latest = Versions(project.datasets, name).latest() if re.fullmatch(r"\w[\w-]*", name) else None
+    latest = Versions(project.datasets, project.dataset_name).latest() if project.dataset_name else None
     return [question_of(case) for case in latest.cases] if latest else []

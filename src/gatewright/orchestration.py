@@ -8,15 +8,18 @@ of an error, while the caller of `launch` gets the error itself.
 """
 
 import functools
+import inspect
 import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from types import SimpleNamespace
 from typing import Any, ParamSpec, TypeVar, cast
 
-from gatewright.errors import SetupError
+from gatewright.errors import InputError, SetupError, suggest
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -95,22 +98,59 @@ def resource_of(project: str) -> dict[str, str]:
     return {"prefect.resource.id": f"gatewright.project.{project}"}
 
 
-def map_shards(function: Callable[[S], R], shards: Sequence[S]) -> Iterator[R]:
+def deployable(target: Callable[..., Any], parameters: dict[str, Any]) -> Any:
+    """The flow as Prefect's own, if it takes those parameters."""
+    body = getattr(target, "body", target)
+    known = inspect.signature(body).parameters
+    for name in parameters.keys() - known.keys():
+        raise InputError(f"`{name}` is no option of {body.__name__}. {suggest(name, known)}")
+    return _prefect_flow(body)
+
+
+def map_shards(function: Callable[[S], R], shards: Sequence[S], dask: str | None = None) -> Iterator[R]:
     """Each shard's result, in order, from other processes. Only a few are under way at once, so memory stays flat."""
+    with _workers(dask, len(shards)) as (submit, workers):
+        running: deque[Any] = deque()
+        for shard in shards:
+            running.append(submit(function, shard))
+            if len(running) > 2 * workers:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+
+
+@contextmanager
+def _workers(dask: str | None, shards: int) -> Iterator[tuple[Callable[..., Any], int]]:
+    """How to submit work, and to how many. Shards are no Prefect tasks: their results are not yet redacted."""
+    if dask:
+        with _dask_client(dask) as client:
+            yield functools.partial(client.submit, pure=False), max(sum(client.nthreads().values()), 1)
+        return
     import loky
 
-    workers = min(loky.cpu_count(), MOST_WORKERS)
-    if workers == 1 or len(shards) < LEAST_SHARDS:
-        yield from map(function, shards)
-        return
-    executor = loky.get_reusable_executor(workers)
-    running: deque[Any] = deque()
-    for shard in shards:
-        running.append(executor.submit(function, shard))
-        if len(running) > 2 * workers:
-            yield running.popleft().result()
-    while running:
-        yield running.popleft().result()
+    workers = min(loky.cpu_count(), MOST_WORKERS) if shards >= LEAST_SHARDS else 1
+    yield loky.get_reusable_executor(workers).submit if workers > 1 else _at_once, workers if workers > 1 else 0
+
+
+def _at_once(function: Callable[[S], R], shard: S) -> Any:
+    return SimpleNamespace(result=lambda: function(shard))
+
+
+def _dask_client(address: str) -> Any:
+    import_prefect()
+    try:
+        from prefect_dask.client import PrefectDaskClient
+
+        local = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+        return PrefectDaskClient(**local) if address == "local" else PrefectDaskClient(address, timeout=20)
+    except ImportError:
+        raise SetupError(
+            "`dask` is set in gatewright.yaml, and needs the extra: pip install 'gatewright[dask]'."
+        ) from None
+    except OSError:
+        raise SetupError(
+            f"No Dask scheduler answers at {address}. Start it, or remove `dask` from gatewright.yaml."
+        ) from None
 
 
 class _Result:
@@ -148,7 +188,7 @@ class StepFailed(Exception):
 
 @functools.cache
 def _prefect_flow(body: Callable[..., Any]) -> Any:
-    prefect = _import_prefect()
+    prefect = import_prefect()
 
     @functools.wraps(body)
     def tracked(*args: Any, **kwargs: Any) -> Any:
@@ -168,7 +208,7 @@ def _prefect_flow(body: Callable[..., Any]) -> Any:
 
 @functools.cache
 def _prefect_task(name: str) -> Any:
-    prefect = _import_prefect()
+    prefect = import_prefect()
 
     def run(call: Callable[[], Any]) -> _Result:
         return _guarded(name, call)
@@ -176,10 +216,16 @@ def _prefect_task(name: str) -> Any:
     return prefect.task(run, name=name, cache_policy=prefect.cache_policies.NO_CACHE, persist_result=False)
 
 
-def _import_prefect() -> Any:
+def quiet_prefect() -> None:
+    """Its telemetry is off, here and in child processes, unless the user has set one of these variables."""
     for name, value in TELEMETRY_OFF.items():
         os.environ.setdefault(name, value)
+
+
+def import_prefect() -> Any:
+    quiet_prefect()
     import prefect.cache_policies
+    import prefect.settings
     import prefect.states
 
     return prefect

@@ -4,7 +4,7 @@ import os
 import re
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct, field
 from msgspec.structs import replace
@@ -15,12 +15,31 @@ from gatewright.errors import InputError
 from gatewright.monitoring.settings import WatchSettings
 from gatewright.privacy import PrivacySettings, Redactor
 from gatewright.store import Store
+from gatewright.store.remote import url_of
 from gatewright.store.yaml_file import YamlFile
 from gatewright.traces.settings import TraceSettings
 
 SETTINGS_FILE = "gatewright.yaml"
 KEY_VARIABLE = "GATEWRIGHT_REDACTION_KEY"
 KEY_FILE = "redaction.key"
+
+
+class Schedule(Struct, forbid_unknown_fields=True, kw_only=True):
+    cron: str | None = None
+    timezone: str = "UTC"
+    every: Annotated[float, Meta(gt=0)] | None = None
+    """Seconds."""
+    options: dict[str, Any] = {}
+    """Those of the flow's command."""
+
+    def __post_init__(self) -> None:
+        if (self.cron is None) == (self.every is None):
+            raise ValueError("A schedule needs either `cron` or `every`")
+
+
+class Stores(Struct, forbid_unknown_fields=True, kw_only=True):
+    work: str | None = None
+    datasets: str | None = None
 
 
 class Settings(Struct, forbid_unknown_fields=True, kw_only=True):
@@ -48,6 +67,11 @@ class Settings(Struct, forbid_unknown_fields=True, kw_only=True):
     traces: TraceSettings = field(default_factory=TraceSettings)
     watch: WatchSettings = field(default_factory=WatchSettings)
     privacy: PrivacySettings = field(default_factory=PrivacySettings)
+    schedules: dict[Literal["nightly", "harvest", "watch"], Schedule] = {}
+    store: str | Stores = field(default_factory=Stores)
+    """One object-store URL for the work store and the datasets, or one for each."""
+    dask: str | None = None
+    """A scheduler's address, or `local`."""
     retention_days: Annotated[int, Meta(ge=1)] = 90
     """How long candidate rows and stored trials are kept."""
 
@@ -60,10 +84,23 @@ class Project:
         path = Path(folder) / SETTINGS_FILE
         self.settings = YamlFile(path).convert(Settings) if path.exists() else Settings()
         self.name = re.sub(r"[^\w-]+", "-", self.settings.name or self.root.resolve().name)
-        self.work = self.local = Store(self.root / ".gatewright", private=True)
-        self.datasets = Store(self.root / "datasets")
+        given = self.settings.store
+        urls = (
+            Stores(work=f"{given.rstrip('/')}/work", datasets=f"{given.rstrip('/')}/datasets")
+            if isinstance(given, str)
+            else given
+        )
+        self.local = Store(self.root / ".gatewright", private=True)
+        self.work = _remote(urls.work) if urls.work else self.local
+        self.datasets = _remote(urls.datasets) if urls.datasets else Store(self.root / "datasets")
         self.signoffs = Store(self.root / "signoffs")
         self.calibrations = Store(self.root / "calibrations")
+
+    @property
+    def dataset_name(self) -> str | None:
+        """Of the default dataset, unless that is a plain file."""
+        name = (self.settings.dataset or "").partition("@")[0]
+        return name if name and "/" not in name and not (self.root / name).is_file() else None
 
     @cached_property
     def redactor(self) -> Redactor:
@@ -84,3 +121,12 @@ class Project:
         """A path that the user gave: below the project if it is there, and else from the current folder."""
         inside = self.root / name
         return inside if inside.exists() and self.root != Path.cwd() else Path(name)
+
+
+def _remote(url: str) -> Store:
+    from gatewright.endpoints.azure import storage_token
+
+    if not url_of(url) or "?" in url:
+        form = "az://CONTAINER/PATH or https://ACCOUNT.blob.core.windows.net/CONTAINER/PATH"
+        raise InputError(f"`store` takes a URL with no signature in it, such as {form}.", SETTINGS_FILE)
+    return Store(url.rstrip("/"), token=storage_token)

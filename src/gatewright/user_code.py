@@ -37,6 +37,11 @@ def load_function(spec: str, root: Path) -> Callable[..., Any]:
     return function  # type: ignore[no-any-return]
 
 
+def load_afresh() -> None:
+    """From now on, modules are imported anew, and so read their files anew."""
+    _latest.clear()
+
+
 def source_digests(function: Callable[..., Any]) -> dict[str, str]:
     """The SHA-256 of each of the user's files that has been loaded with the function, by path."""
     package = _packages.get(str(getattr(function, "__module__", "")).partition(".")[0])
@@ -60,10 +65,10 @@ def _load_module(target: str, root: Path) -> ModuleType:
 
 
 def _package(*folders: Path) -> "_Package":
-    """One package for the same folders, until a file that it loaded changes."""
+    """One package for the same folders, until `load_afresh`."""
     folders = tuple(dict.fromkeys(folders))
     importlib.invalidate_caches()
-    if folders not in _latest or _latest[folders].is_stale():
+    if folders not in _latest:
         _latest[folders] = _Package(folders)
     return _latest[folders]
 
@@ -81,9 +86,6 @@ class _Package:
         if _Finder not in sys.meta_path:
             sys.meta_path.insert(0, _Finder)
         sys.path += [str(folder) for folder in folders if str(folder) not in sys.path]  # For `import_module`.
-
-    def is_stale(self) -> bool:
-        return any(not Path(p).exists() or _digest(Path(p).read_bytes()) != old for p, old in self.digests.items())
 
     def resolve(self, name: str) -> str:
         """The private name of a module that lies in the folders, and any other name as it is."""

@@ -22,14 +22,14 @@ USUAL_REPLIES = ("response", "reply", "answer", "output", "choices.0.message.con
 class HttpAgent(RemoteAgent):
     def __init__(self, name: str, settings: AgentSettings, http: HttpSettings) -> None:
         super().__init__(name, settings)
-        self._http, self._url = http, address(http.url, "The agent's `url`")
+        self._http, self.url = http, address(http.url, "The agent's `url`")
         self._headers = {header: expand(value) for header, value in http.headers.items()}
         self._template = {name: f"{{{{{name}}}}}" for name in FIELDS} if http.request is None else http.request
         self.writes_unseen = not settings.sandboxed
         for field in set(PLACEHOLDER.findall(as_text(self._template))).difference(FIELDS):
             raise InputError(f"The request of `{name}` uses `{field}`. {suggest(field, FIELDS)}")
         self.service = Service(
-            f"The agent at {origin(self._url)}", fix_access="Check its `headers`.", fix_address="Check its `url`."
+            f"The agent at {origin(self.url)}", fix_access="Check its `headers`.", fix_address="Check its `url`."
         )
 
     def identity(self) -> Any:
@@ -37,7 +37,7 @@ class HttpAgent(RemoteAgent):
 
     async def answer(self, turn: Turn) -> Run:
         body = _fill(self._template, turn)
-        response = await self.service.send("POST", self._url, self._headers, body)
+        response = await self.service.send("POST", self.url, self._headers, body)
         is_text = response.headers.get("content-type", "").startswith("text/plain") and not self._http.reply
         run = to_run(response.text if is_text else self._recorded(response.json()), turn, len(turn.messages))
         run.usage = self.priced(run.usage)

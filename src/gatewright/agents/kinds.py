@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from gatewright.agents.settings import AgentSettings, HttpSettings
 from gatewright.endpoints.settings import FoundrySettings
+from gatewright.user_code import load_afresh, load_function
 
 if TYPE_CHECKING:
     from gatewright.agents.base import Agent
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 LIVE = ("python:", "function:", "foundry:", "http://", "https://")
 
 _functions: dict[str, Callable[..., Any]] = {}
+_inputs: dict[Path, Any] = {}
 _numbers = itertools.count(1)
 
 
@@ -30,6 +32,12 @@ def named(agent: Callable[..., Any] | str | Path | None) -> Iterator[str | None]
         yield name
     finally:
         del _functions[name]
+
+
+def start_afresh() -> None:
+    """Let nothing of an earlier gate in this process stand for an agent that may have changed."""
+    load_afresh()
+    _inputs.clear()
 
 
 def is_live(spec: str | AgentSettings) -> bool:
@@ -63,10 +71,9 @@ def make_agent(name: str, spec: str | AgentSettings, root: Path, foundry: Foundr
 def _python(name: str, spec: str, root: Path) -> "Agent":
     from gatewright.agents.inputs import Inputs
     from gatewright.agents.python import PythonAgent
-    from gatewright.user_code import load_function
 
     if function := _functions.get(spec):
         return PythonAgent(getattr(function, "__name__", type(function).__name__), function)
-    inputs = Inputs()
+    inputs = _inputs.setdefault(root, Inputs())  # Agents of one folder may share a module, which loads only once.
     with inputs.watching():
         return PythonAgent(name, load_function(spec.partition(":")[2], root), inputs)

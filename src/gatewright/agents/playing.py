@@ -3,16 +3,15 @@
 import asyncio
 import copy
 import os
-from collections import Counter
 from datetime import UTC, datetime
 
 from gatewright.agents.base import Agent, Turn
-from gatewright.agents.tools import Toolbox, describe
+from gatewright.agents.tools import Toolbox, describe, unreported
 from gatewright.endpoints.http import Unreachable
 from gatewright.endpoints.secrets import scrub
 from gatewright.endpoints.throttling import time_limit
 from gatewright.errors import SetupError
-from gatewright.runs import Case, Message, Run, Usage, digest, parse_messages, to_openai
+from gatewright.runs import Case, Message, Run, Usage, parse_messages, to_openai
 from gatewright.runs.run import total
 
 
@@ -42,7 +41,7 @@ async def play(agent: Agent, case: Case, trial: int, attempt: int, toolbox: Tool
     finally:
         toolbox.closed = True
     toolbox.wrote |= agent.writes_unseen and reached and bool(toolbox.writing)
-    run.messages += toolbox.take()
+    _join(run, toolbox, toolbox.traced)
     run.error = toolbox.unanswered or run.error
     run.usage = run.usage or Usage()
     run.usage.latency = run.usage.latency or stopwatch.seconds
@@ -64,11 +63,8 @@ def _script(case: Case) -> tuple[list[Message], list[str]]:
 
 
 def _add(run: Run, answer: Run, toolbox: Toolbox, uses_toolbox: bool) -> None:
-    made = toolbox.take()
-    own = {call.name for message in answer.messages for call in message.calls}
-    toolbox.wrote |= bool(toolbox.writing & own.difference(call.name for message in made for call in message.calls))
-    run.messages += _unreported(made, answer.messages) + answer.messages
-    seen = (toolbox.supplied and uses_toolbox) or any(message.calls for message in made)
+    made = _join(run, toolbox, answer.messages)
+    seen = (toolbox.supplied and uses_toolbox) or made
     run.missing = sorted({*run.missing, *(gap for gap in answer.missing if not (gap == "calls" and seen))})
     run.scores |= answer.scores
     run.metadata |= answer.metadata
@@ -79,17 +75,11 @@ def _add(run: Run, answer: Run, toolbox: Toolbox, uses_toolbox: bool) -> None:
             setattr(run, name, value)
 
 
-def _unreported(made: list[Message], reported: list[Message]) -> list[Message]:
-    """The calls that the toolbox saw and that the agent's own account leaves out."""
-    shown = Counter((call.name, digest(call.args)) for message in reported for call in message.calls)
-    if not shown:
-        return made
-    for message in made:
-        kept = []
-        for call in message.calls:
-            key = call.name, digest(call.args)
-            shown[key] -= 1
-            if shown[key] < 0:
-                kept.append(call)
-        message.calls = kept
-    return [message for message in made if message.calls]
+def _join(run: Run, toolbox: Toolbox, reported: list[Message]) -> bool:
+    """Add the toolbox's calls and those that the agent ran by itself. Says whether there were any of the first."""
+    made = toolbox.take()
+    through_toolbox = {call.name for message in made for call in message.calls}
+    own = {call.name for message in reported for call in message.calls} - through_toolbox
+    toolbox.wrote |= bool(toolbox.writing & own)
+    run.messages += unreported(made, reported) + reported
+    return bool(through_toolbox)

@@ -6,6 +6,8 @@ from typing import Any
 from gatewright.agents.base import Agent, Turn
 from gatewright.agents.inputs import Inputs
 from gatewright.agents.loop import call_user
+from gatewright.agents.spans import capturing, run_in
+from gatewright.agents.tools import unreported
 from gatewright.errors import InputError
 from gatewright.runs import Message, Run
 from gatewright.runs.values import as_json
@@ -19,18 +21,22 @@ class PythonAgent(Agent):
     def __init__(self, name: str, function: Callable[..., Any], inputs: Inputs | None = None) -> None:
         """`inputs` has watched the function's module load. Without it, a change to the agent could go unseen."""
         self.name, self._function, self._inputs = name, function, inputs or Inputs(blind=True)
+        self._source = [getattr(function, "__name__", ""), sorted(source_digests(function).values())]
         version = getattr(function, "__globals__", {}).get("__version__")
         self.version = None if version is None else str(version)
 
     async def answer(self, turn: Turn) -> Run:
         given = len(turn.messages)
-        with self._inputs.watching():
-            return to_run(await call_user(self._function, turn), turn, given)
+        with self._inputs.watching(), capturing() as spans:
+            try:
+                run = to_run(await call_user(self._function, turn), turn, given)
+            except BaseException:
+                turn._toolbox.traced = _said(run_in(spans))
+                raise
+        return _with_trace(run, run_in(spans))
 
     def identity(self) -> Any:
-        return (
-            None if self._inputs.blind else [self._function.__name__, sorted(source_digests(self._function).values())]
-        )
+        return None if self._inputs.blind else self._source
 
     def files_read(self) -> dict[str, str]:
         return self._inputs.files()
@@ -47,6 +53,23 @@ def to_run(answer: Any, turn: Turn, given: int) -> Run:
         document["response"] = document.pop("reply")
     run = read_plain(document | {"case_id": turn.case_id})
     run.messages = _new(run.messages, turn.messages[:given])
+    return run
+
+
+def _said(traced: Run | None) -> list[Message]:
+    return [message for message in traced.messages if message.role == "assistant"] if traced else []
+
+
+def _with_trace(run: Run, traced: Run | None) -> Run:
+    """The spans show what the agent did. What it returned is its reply, and its own account of its calls if it gives one."""
+    if traced is None:
+        return run
+    run.route, run.usage = run.route or traced.route, run.usage or traced.usage
+    run.tool_definitions, run.handoffs = run.tool_definitions or traced.tool_definitions, traced.handoffs
+    if traced.calls is not None:
+        before = [message for message in _said(traced) if message.calls]
+        run.messages = unreported(before, run.messages) + run.messages
+        run.missing = [gap for gap in run.missing if gap != "calls"]
     return run
 
 

@@ -13,7 +13,7 @@ import msgspec
 
 from gatewright.agents.loop import call_user, run
 from gatewright.errors import ToolError
-from gatewright.runs import Answer, Call, Fixture, Message
+from gatewright.runs import Answer, Call, Fixture, Message, digest
 from gatewright.runs.messages import record_result
 from gatewright.runs.values import as_json, matches
 
@@ -45,6 +45,8 @@ class Toolbox:
         self.wrote = False
         """A real system may have been changed."""
         self.unanswered: str | None = None
+        self.traced: list[Message] = []
+        """What the spans of a turn that broke off show."""
         self.closed = False
 
     def add(self, messages: list[Message], *, before_calls: bool) -> None:
@@ -145,3 +147,19 @@ def _play(answer: Answer, tool: str) -> Any:
 def _recorded(call: Call, result: Any) -> Any:
     record_result(call, as_json(result))
     return result
+
+
+def unreported(made: list[Message], reported: list[Message]) -> list[Message]:
+    """The calls that were seen, and that another account of the turn leaves out."""
+    shown = Counter((call.name, digest(call.args)) for message in reported for call in message.calls)
+    if not shown:
+        return made
+    for message in made:
+        kept = []
+        for call in message.calls:
+            key = call.name, digest(call.args)
+            shown[key] -= 1
+            if shown[key] < 0:
+                kept.append(call)
+        message.calls = kept
+    return [message for message in made if message.calls]

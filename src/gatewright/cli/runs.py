@@ -3,12 +3,11 @@ from typing import Any
 import click
 
 from gatewright.cli.common import json_option, print_json, project_option, warn
-from gatewright.orchestration import map_shards
 from gatewright.project import Project
 from gatewright.reports.text import printable
 from gatewright.runs import Run, Usage
 from gatewright.runs.values import as_text
-from gatewright.traces import read_runs
+from gatewright.tasks.inputs import runs_in
 
 SHOWN = ("trace_id", "case_id", "trial", "conversation_id", "agent_name", "agent_version", "query", "reply", "route")
 CALL_FIELDS = ("name", "args", "result", "ok", "step", "error", "type", "truncated")
@@ -20,7 +19,8 @@ CALL_FIELDS = ("name", "args", "result", "ok", "step", "error", "type", "truncat
 @json_option
 def runs(paths: tuple[str, ...], project: str, as_json: bool) -> None:
     """Show how files are read, unredacted. Writes nothing."""
-    for run in read_runs(map(Project(project).find, paths), warn, map_shards):
+    opened = Project(project)
+    for run in runs_in(opened, map(opened.find, paths), warn):
         if as_json:
             print_json(_fields(run))
         else:

@@ -37,6 +37,9 @@ class AgentInfo(Struct, kw_only=True):
     version: str | None = None
     digest: str | None = None
     """Of all that is known to decide its answers. None if a change to it could go unseen."""
+    definition: str | None = None
+    files: dict[str, str] = {}
+    """With `definition`, which is known before it runs, the project's files that it read tell `trigger` of a change."""
     live: bool = False
 
 

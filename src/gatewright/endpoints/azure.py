@@ -4,6 +4,7 @@ import asyncio
 import functools
 import os
 import time
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
@@ -50,6 +51,11 @@ def _default_credential() -> "TokenCredential":
 def azure_credential() -> "TokenCredential":
     """A credential for any Azure SDK client. If it cannot sign in, it raises a SetupError that gives the fix."""
     return _Credential()
+
+
+def storage_token() -> dict[str, Any]:
+    token = azure_credential().get_token("https://storage.azure.com/.default")
+    return {"token": token.token, "expires_at": datetime.fromtimestamp(token.expires_on, UTC)}
 
 
 def azure_options(endpoint: str, scope: str) -> dict[str, Any]:

@@ -95,6 +95,10 @@ class Model(Service):
         message = {**choice.message, "role": "assistant"}
         return Completion(message, choice.finish_reason, answer.model, self._usage(answer.usage or _Tokens()))
 
+    async def version(self) -> str:
+        """The model that answers under this name. A deployment can be upgraded, and only an answer tells."""
+        return (await self.chat([{"role": "user", "content": "Reply with: ok"}])).model or self.settings.model
+
     def _usage(self, tokens: _Tokens) -> Usage:
         counts = tokens.prompt_tokens, tokens.completion_tokens
         return Usage(*counts, cost=self.settings.price.of(*counts) if self.settings.price else None)

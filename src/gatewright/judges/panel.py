@@ -2,12 +2,13 @@
 
 import asyncio
 from collections.abc import Sequence
-from typing import Any
+from contextlib import suppress
+from functools import partial
 
 import msgspec
 
 from gatewright.endpoints.http import RequestFailed
-from gatewright.endpoints.models import Completion, Model
+from gatewright.endpoints.models import Model
 from gatewright.endpoints.settings import FoundrySettings, ModelSettings
 from gatewright.endpoints.throttling import once_more
 from gatewright.errors import SetupError
@@ -55,14 +56,13 @@ class Panel:
         return Model(msgspec.structs.replace(self._judge, url=url), timeout=TIMEOUT)
 
     async def _ask_model(self, model: Model, questions: Sequence[Question], verdicts: dict[str, Verdict]) -> None:
-        if Rubric not in self.versions:  # A deployment can be upgraded under its name, and only an answer tells.
-            hello = await once_more(lambda: _chat(model, [{"role": "user", "content": "Reply with: ok"}]), _failed)
-            self.versions[Rubric] = None if isinstance(hello, str) else hello.model or self._judge.model
+        if Rubric not in self.versions:
+            self.versions[Rubric] = await once_more(lambda: _version(model), lambda found: found is None)
         waiting = iter(self._uncached(questions, Rubric, verdicts).items())
 
         async def work() -> None:
             for key, question in waiting:
-                verdict = await once_more(lambda q=question: _ask(model, q), lambda found: found.error is not None)  # type: ignore[misc]
+                verdict = await once_more(partial(_ask, model, question), lambda found: found.error is not None)
                 self._keep({key: verdict}, Rubric, verdicts)
 
         await asyncio.gather(*(work() for _ in range(self._concurrency)))
@@ -84,23 +84,19 @@ class Panel:
                 self._cache.create(key, msgspec.json.encode(verdict))
 
 
-async def _chat(model: Model, messages: list[dict[str, Any]], **options: Any) -> Completion | str:
-    try:
-        return await model.chat(messages, **options)
-    except RequestFailed as error:
-        return str(error)
-
-
-def _failed(answer: Completion | str) -> bool:
-    return isinstance(answer, str)
+async def _version(model: Model) -> str | None:
+    with suppress(RequestFailed):
+        return await model.version()
+    return None
 
 
 async def _ask(model: Model, question: Question) -> Verdict:
     assert isinstance(question.judge, Rubric)
     messages, form = request(question.judge, question.material)
-    answer = await _chat(model, messages, response_format=form)
-    if isinstance(answer, str):
-        return Verdict(error=answer)
+    try:
+        answer = await model.chat(messages, response_format=form)
+    except RequestFailed as error:
+        return Verdict(error=str(error))
     if answer.finish_reason in ("content_filter", "length"):
         return Verdict(error=f"The judge's answer was stopped ({answer.finish_reason}).", raw=answer.text[:2000])
     return read_verdict(answer.text, question.judge)

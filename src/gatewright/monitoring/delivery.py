@@ -1,6 +1,7 @@
 """Sends stored alerts to a webhook, and scores to Application Insights. What could not be sent waits for the next pass."""
 
 import html
+import os
 import re
 import time
 from collections.abc import AsyncIterator, Sequence
@@ -60,7 +61,7 @@ def _unsent(store: Store, folder: str) -> list[str]:
 async def _claimed(store: Store, key: str) -> AsyncIterator[bytes | None]:
     """The item, unless another pass is sending it. It is deleted once sent; a killed pass's claim runs out."""
     slot = int(time.time() // CLAIM_SECONDS)
-    if store.get(f"{key}.{slot - 1}") is not None or not store.create(f"{key}.{slot}", b""):
+    if store.get(f"{key}.{slot - 1}") is not None or not store.create(f"{key}.{slot}", os.urandom(8)):
         yield None
         return
     try:

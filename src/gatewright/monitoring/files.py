@@ -10,6 +10,7 @@ import msgspec
 from gatewright.errors import InputError
 from gatewright.monitoring.state import Mark, Place, State
 from gatewright.traces.files import LARGEST, expand, files_digest, is_lines, opened
+from gatewright.traces.places import size_and_stamp
 from gatewright.traces.reading import Mapper, ShardRuns, Trace, read_shards
 from gatewright.traces.shards import Piece, plan_shards
 
@@ -29,7 +30,7 @@ class Files:
     def advance(self, state: State, now: float) -> Iterator[ShardRuns]:
         """What is new, and the traces that are waiting. It moves the state's marks."""
         self._survey(state)
-        unread = sum(max(0, path.stat().st_size - _offset(state, name)) for name, path in self._found.items())
+        unread = sum(max(0, _size(path) - _offset(state, name)) for name, path in self._found.items())
         share, self.more = min(1, MOST_BYTES / max(unread, 1)), False
         before = {name: _offset(state, name) for name in self._found}
         new = [piece for name, path in self._found.items() if (piece := self._new(state, name, path, share))]
@@ -65,7 +66,7 @@ class Files:
     def _survey(self, state: State) -> None:
         unchanged = {mark.stamp: name for name, mark in state.files.items()}
         self._found.clear()
-        for path in sorted(expand(self._paths), key=lambda path: path.stat().st_size):  # Of copies, the longest.
+        for path in sorted(expand(self._paths), key=_size):  # Of copies, the longest.
             if name := unchanged.get(_stamp(path)) or _fingerprint(path):
                 self._found[name], self._prints[str(path)] = path, name
 
@@ -74,7 +75,7 @@ class Files:
         if mark and mark.stamp == stamp:
             return None
         if not is_lines(path):
-            state.files[name] = Mark(path.stat().st_size, 1, "", stamp)
+            state.files[name] = Mark(_size(path), 1, "", stamp)
             return None if mark else Piece(str(path))
         try:
             piece, reached_end = _unread(path, mark, share)
@@ -93,9 +94,12 @@ def _offset(state: State, name: str) -> int:
     return state.files[name].offset if name in state.files else 0
 
 
+def _size(path: Path) -> int:
+    return size_and_stamp(path)[0]
+
+
 def _stamp(path: Path) -> str:
-    status = path.stat()
-    return f"{status.st_ino} {status.st_size} {status.st_mtime_ns}"
+    return size_and_stamp(path)[1]
 
 
 def _fingerprint(path: Path) -> str | None:

@@ -54,6 +54,8 @@ class Incident(Struct):
 class State(Struct, kw_only=True):
     format: int = FORMAT
     number: int = 0
+    writer: str = ""
+    """Tells two passes apart that came to the same state."""
     files: dict[str, Mark] = {}
     ingested_until: float | None = None
     waiting: dict[str, Waiting] = {}
@@ -96,6 +98,7 @@ class Ledger:
         if state == before and not self._staged:
             return True
         state.number, state.parts, self._staged = before.number + 1, self._staged, {}
+        state.writer = os.urandom(8).hex()
         if won := self.store.create(f"{self.folder}/states/{state.number:09}.json", msgspec.json.encode(state)):
             self._settle(state)
         for staged in () if won else state.parts:

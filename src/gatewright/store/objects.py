@@ -1,29 +1,28 @@
 """A store of whole objects. Each appears atomically, so nothing is ever seen half written."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from obstore.exceptions import AlreadyExistsError, BaseError
 from obstore.store import LocalStore
 
 from gatewright.errors import StoreError
+from gatewright.store.remote import Token, connect
 
 
 class Store:
-    """Objects under one folder, which is made on the first write.
+    """Objects under one URL, or in one folder, which is made on the first write.
 
     There are no appends, renames or locks: write the parts first, and last the manifest that names them.
-    A private store is open to its owner alone, and ignores itself in git.
+    A private folder is open to its owner alone, and ignores itself in git.
     """
 
-    def __init__(self, root: Path, *, private: bool = False) -> None:
-        self.root = root
-        self.private = private
-
-    def __reduce__(self) -> tuple[object, ...]:
-        return Store, (self.root,), {"private": self.private}
+    def __init__(self, root: Path | str, *, private: bool = False, token: Token | None = None) -> None:
+        self.root, self._private, self._token = root, private, token
 
     @classmethod
     def write_file(cls, path: str | Path, data: bytes) -> None:
@@ -32,23 +31,24 @@ class Store:
 
     def get(self, key: str) -> bytes | None:
         with self._doing("read", key), suppress(FileNotFoundError):
-            if self.root.is_dir():
+            if self._exists():
                 return bytes(self._objects.get(key).bytes())
         return None
 
     def list(self, prefix: str = "") -> list[str]:
         """The keys below a folder-like prefix, sorted."""
         with self._doing("list", prefix):
-            if not self.root.is_dir():
-                return []
-            return sorted(item["path"] for batch in self._objects.list(prefix or None) for item in batch)
+            batches = self._objects.list(prefix or None, chunk_size=1000) if self._exists() else ()
+            return sorted(item["path"] for batch in batches for item in batch)
 
     def create(self, key: str, data: bytes) -> bool:
         """Write the object unless it exists, and say whether it was written. Of two racing writers, one wins."""
         with self._doing("write", key), suppress(AlreadyExistsError):
             self._writable.put(key, data, mode="create")
             return True
-        return False
+        return (
+            isinstance(self.root, str) and self.get(key) == data
+        )  # A request that was sent again meets its own write.
 
     def replace(self, key: str, data: bytes) -> None:
         """Overwrite a view that can be made again from stored state, such as a report."""
@@ -57,24 +57,28 @@ class Store:
 
     def delete(self, key: str) -> None:
         with self._doing("delete", key), suppress(FileNotFoundError):
-            if self.root.is_dir():
+            if self._exists():
                 self._objects.delete(key)
 
     def locate(self, key: str) -> str:
         """Where a user finds the object."""
-        return str(self.root / key)
+        return str(self.root / key) if isinstance(self.root, Path) else f"{self.root}/{key}"
+
+    def _exists(self) -> bool:
+        return isinstance(self.root, str) or self.root.is_dir()
 
     @cached_property
-    def _objects(self) -> LocalStore:
-        return LocalStore(self.root)
+    def _objects(self) -> Any:
+        return LocalStore(self.root) if isinstance(self.root, Path) else connect(self.root, self._token)
 
     @cached_property
-    def _writable(self) -> LocalStore:
-        self.root.mkdir(mode=0o700 if self.private else 0o777, parents=True, exist_ok=True)
-        if self.private:
-            self.root.chmod(0o700)
-            with suppress(AlreadyExistsError):
-                self._objects.put(".gitignore", b"*\n", mode="create")
+    def _writable(self) -> Any:
+        if isinstance(self.root, Path):
+            self.root.mkdir(mode=0o700 if self._private else 0o777, parents=True, exist_ok=True)
+            if self._private:
+                self.root.chmod(0o700)
+                with suppress(AlreadyExistsError):
+                    self._objects.put(".gitignore", b"*\n", mode="create")
         return self._objects
 
     @contextmanager
@@ -82,5 +86,5 @@ class Store:
         try:
             yield
         except (BaseError, OSError, ValueError) as error:
-            cause = str(error).partition("\n")[0]
+            cause = re.sub(r"\?\S+", "", str(error).partition("\n")[0])  # A query may hold a signature.
             raise StoreError(f"Could not {verb} {self.locate(key)}: {cause}") from None

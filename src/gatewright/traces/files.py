@@ -1,7 +1,6 @@
 """Files, folders and globs, and the JSON documents in them."""
 
 import codecs
-import glob
 import gzip
 import hashlib
 import json
@@ -15,6 +14,7 @@ from typing import IO, Any, cast
 import msgspec
 
 from gatewright.errors import InputError
+from gatewright.traces.places import matching, open_raw
 
 BINARY_SUFFIXES = (".pb", ".binpb", ".proto", ".protobuf")
 SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", *BINARY_SUFFIXES)
@@ -34,12 +34,11 @@ def expand(paths: Iterable[str | Path]) -> list[Path]:
     """The files that the paths name, each once. A folder's hidden files are left out."""
     files: dict[Path, Path] = {}
     for given in map(Path, paths):
-        found = [given] if given.exists() else sorted(map(Path, glob.glob(str(given), recursive=True)))  # noqa: PTH207
-        if not found:
+        if not (found := matching(given)):
             raise InputError("There is no such file. Check the path.", given)
-        for path in found:
-            inside = sorted(p for p in path.rglob("*") if _is_data(p.relative_to(path))) if path.is_dir() else [path]
-            files.update((file.resolve(), file) for file in inside if not file.is_dir())
+        for path, below in found.items():
+            inside = [path] if below is None else [file for file in below if _is_data(file.relative_to(path))]
+            files.update((file.resolve(), file) for file in inside)
     return list(files.values())
 
 
@@ -51,16 +50,16 @@ def files_digest(paths: Iterable[str | Path]) -> str:
     """Of the files' content, whatever their names."""
     whole = hashlib.sha256()
     for path in expand(paths):
-        with path.open("rb") as file:
-            whole.update(hashlib.file_digest(file, "sha256").digest())
+        with open_raw(path) as file:
+            whole.update(hashlib.file_digest(cast(Any, file), "sha256").digest())
     return whole.hexdigest()
 
 
 @contextmanager
 def opened(path: Path) -> Iterator[IO[bytes]]:
     try:
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb", buffering=2**20) as file:
-            yield cast(IO[bytes], file)
+        with open_raw(path) as raw:
+            yield cast(IO[bytes], gzip.GzipFile(fileobj=raw)) if path.suffix.lower() == ".gz" else raw
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"The file cannot be read: {error}.", path) from None
 

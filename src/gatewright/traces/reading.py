@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from gatewright.errors import InputError
 from gatewright.runs import Run, Source
+from gatewright.store.remote import url_of
 from gatewright.traces.assembly import has_root, runs_of
 from gatewright.traces.decoding import MALFORMED, Found, in_file, in_line
 from gatewright.traces.files import OnProblem, expand, is_lines, lines_of, opened, read_whole
@@ -84,7 +85,7 @@ def read_shard(shard: Shard) -> ShardRuns:
     spans: dict[str, list[Span]] = defaultdict(list)
     places: dict[str, dict[Piece, None]] = defaultdict(dict)
     for pieces, is_own in ((shard.pieces, True), (shard.borrowed, False)):
-        for piece, line, found in _contents(pieces):
+        for piece, line, found in _contents(pieces, shard.folder):
             if isinstance(found, list):
                 for span in found:
                     if span.trace_id not in shard.skipped if is_own else span.trace_id in shard.wanted:
@@ -111,12 +112,12 @@ def read_trace(spans: list[Span], pieces: list[Piece]) -> Trace:
     return Trace(spans[0].trace_id, runs, has_root(spans), pieces)
 
 
-def _contents(pieces: list[Piece]) -> Iterator[tuple[Piece, int, Found]]:
+def _contents(pieces: list[Piece], folder: str) -> Iterator[tuple[Piece, int, Found]]:
     by_file: dict[str, list[Piece]] = defaultdict(list)
     for piece in pieces:
         by_file[piece.path].append(piece)
     for name, parts in by_file.items():
-        path = Path(name)
+        path = Path(name) if url_of(name) else Path(folder, name)
         with opened(path) as file:
             if parts[0].end is None and not is_lines(path):
                 yield from ((parts[0], line, found) for line, found in in_file(read_whole(file, path), path))

@@ -4,14 +4,16 @@ A trace belongs to the shard in which it first appears. That shard also reads th
 so memory stays flat however far apart they lie.
 """
 
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from gatewright.traces.decoding import trace_ids
 from gatewright.traces.files import is_lines, lines_of, opened, read_whole
+from gatewright.traces.places import size_and_stamp
 from gatewright.traces.spans import plain_id
 
 SHARD_BYTES = 8 * 2**20
@@ -32,6 +34,8 @@ class Piece(Struct, frozen=True, gc=False):
 
 class Shard(Struct, gc=False):
     pieces: list[Piece] = []
+    folder: str = field(default_factory=os.getcwd)
+    """What relative paths start from. Another process has its own current folder."""
     borrowed: list[Piece] = []
     """Pieces of other shards, from which only the traces in `wanted` are read."""
     wanted: set[str] = set()
@@ -63,7 +67,7 @@ def plan_shards(pieces: list[Piece]) -> list[Shard]:
 def _size(piece: Piece) -> int:
     if piece.end is not None:
         return piece.end - piece.start
-    return Path(piece.path).stat().st_size * (COMPRESSION if piece.path.endswith(".gz") else 1)
+    return size_and_stamp(Path(piece.path))[0] * (COMPRESSION if piece.path.endswith(".gz") else 1)
 
 
 def _extend(pieces: list[Piece], piece: Piece) -> None:

@@ -1,0 +1,25 @@
+import os
+import signal
+
+import click
+
+from gatewright.cli.common import project_option
+from gatewright.flows.deployments import deployments
+from gatewright.orchestration import import_prefect
+from gatewright.project import Project
+from gatewright.tasks.server import server
+
+
+@click.command()
+@click.option("--port", type=int, default=4200, show_default=True, help="Of the Prefect server, if one is started.")
+@project_option
+def serve(port: int, project: str) -> None:
+    """Run the schedules and triggers of gatewright.yaml. If no Prefect server is configured, start one on loopback."""
+    opened = Project(project)
+    os.chdir(opened.root)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with server(opened, port) as url:
+        prefect = import_prefect()
+        served = deployments(opened)
+        click.echo(f"Serving {', '.join(deployment.name for deployment in served)} at {url.removesuffix('/api')}")
+        prefect.serve(*served, print_starting_message=False)
