@@ -94,7 +94,7 @@ def announce(event: str, project: str, payload: dict[str, Any]) -> None:
         emit_event(f"gatewright.{event}", resource_of(project), payload=payload)
 
 
-def resource_of(project: str) -> dict[str, str]:
+def resource_of(project: str) -> dict[str, Any]:
     return {"prefect.resource.id": f"gatewright.project.{project}"}
 
 

@@ -8,6 +8,9 @@ Each part is a class with `routes`, in a file of its own. Serve the parts that a
 """
 
 from standin.access import AZURE_KEY, OPENAI_KEY, PROJECT, TOKEN, project_route
+from standin.agents import Agents
+from standin.evaluations import Evaluations
+from standin.logs import WORKSPACE, Logs
 from standin.models import Models, calls
 from standin.server import Refusal, Server, refusal
 
@@ -16,6 +19,10 @@ __all__ = [
     "OPENAI_KEY",
     "PROJECT",
     "TOKEN",
+    "WORKSPACE",
+    "Agents",
+    "Evaluations",
+    "Logs",
     "Models",
     "Refusal",
     "Server",

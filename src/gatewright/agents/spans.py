@@ -20,7 +20,8 @@ def capturing() -> Iterator[list[Any]]:
     """The spans that start in this context. They are taken as they start, so one that never ends is seen too."""
     if "opentelemetry.trace" in sys.modules:
         _install()
-    token = _trial.set(spans := [])
+    spans: list[Any] = []
+    token = _trial.set(spans)
     try:
         yield spans
     finally:

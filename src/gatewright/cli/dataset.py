@@ -103,6 +103,20 @@ def export(name: str, form: str, out: str | None, project: str) -> None:
 
 @dataset.command()
 @name_argument
+@project_option
+@json_option
+def publish(name: str, project: str, as_json: bool) -> None:
+    """Upload a version to the Foundry project."""
+    from gatewright.agents import loop
+    from gatewright.datasets import publishing
+
+    opened = Project(project)
+    found = loop.run(publishing.publish(load_dataset(opened, name), opened.settings.foundry))
+    show(found, as_json, f"It is in Foundry as {found['name']}, version {found['version']}: {found['id']}")
+
+
+@dataset.command()
+@name_argument
 @reviewer_option
 @click.option("--note", metavar="TEXT")
 @project_option

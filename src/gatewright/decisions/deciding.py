@@ -51,8 +51,8 @@ def decide(
     found = [
         *why.violations(candidate, baseline),
         *why.reviewed_clauses(candidate, pairing),
-        *(why.drop(comparison, intents) if comparison else why.floor(summaries["candidate"], contract)),
         *why.unscored(candidate, summaries),
+        *(why.drop(comparison, intents) if comparison else why.floor(summaries["candidate"], contract)),
         *why.lost_grip(candidate, baseline),
         *more_reasons,
     ]

@@ -97,7 +97,8 @@ class Evidence:
 
     def observe(self) -> Observation:
         lacking = self.lacking()
-        version = self.item("version", self.calls[-1]) if self.calls else None
+        right = [call for call in self.calls if self._touches_right_entity(call)]
+        version = self.item("version", right[-1]) if right else None
         return Observation(
             execution=self._execution(),
             commit=self.commit,
