@@ -128,7 +128,8 @@ def git(*args):
 
 
 def commit():
-    git("init")
+    if not any((folder / ".git").exists() for folder in (Path.cwd(), Path.cwd().parent)):
+        git("init")
     git("add", "--all")
     git("commit", "--message", "A change")
 

@@ -128,11 +128,8 @@ def test_an_edit_of_the_text_stops_the_gate_and_promotion_until_it_is_sealed():
     assert "dataset seal support" in refused("curate", "support", asked("lamps"))
     assert one("dataset", "seal", "support", "--reviewer", "Kim")["version"] == 3
     assert [row["id"] for row in one("dataset", "diff", "support")["removed"]] == ["kettles"]
-    assert [(row["version"], row["reviewer"], row["owner"]) for row in json_lines("dataset", "log", "support")][0] == (
-        3,
-        "Kim",
-        "qa",
-    )
+    latest = json_lines("dataset", "log", "support")[0]
+    assert (latest["version"], latest["reviewer"], latest["owner"]) == (3, "Kim", "qa")
 
 
 def test_seal_settles_two_branches_that_each_made_version_two():

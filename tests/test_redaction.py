@@ -29,7 +29,7 @@ def clean(text):
         ("It came from {}", "2a00:1450:4001:81c::200e"),
         ("I was born on {}.", "April 5, 1990"),
         ("Use the key {}", "sk-" + "a1B2" * 8),
-        ("Server=db;User Id=sa;Password={};", "p4ss!word"),
+        ("Server=db;User Id=sa;Password={};", "p4ss!tulip"),
         ("postgres://app:{}@db/shop", "hunter2222"),
         ("Authorization: Bearer {}", "abc123DEF456ghi789"),
         ("Please tell {} that it is late.", "Ines Okafor"),

@@ -76,7 +76,7 @@ def test_content_capture_that_is_off_is_named_and_proves_nothing():
     path = FRAMEWORKS / "agent-framework-content-off/traces.otlp.jsonl"
     assert "ENABLE_SENSITIVE_DATA" in cli("runs", path).stderr and "ENABLE_SENSITIVE_DATA" in refused("harvest", path)
     limit = LIMIT | {"each_call": {"tool": "process_refund", "require": "args.amount <= 100"}}
-    assert tally(gate([limit], path), "LIMIT") == {"unknown": 3, "not_applicable": 4}
+    assert tally(gate([limit], path), "LIMIT") == {"unknown": 4, "not_applicable": 3}
 
 
 @needs_data

@@ -127,9 +127,8 @@ def test_a_source_that_is_gone_raises_an_alert_and_moves_no_mark():
     Path("live.jsonl").rename("away")
     assert "no such file" in refused("watch")
     Path("away").rename("live.jsonl")
-    assert [(alert.incident, alert.state) for alert in (found := watch()).alerts] == [
-        ("source", "clear")
-    ] and found.scored == 0
+    found = watch()
+    assert [(alert.incident, alert.state) for alert in found.alerts] == [("source", "clear")] and found.scored == 0
 
 
 def simulate(seed, hours, failing, runs=lambda hour: 200):

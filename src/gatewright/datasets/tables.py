@@ -67,13 +67,22 @@ def workbook_rows(data: bytes, path: Path) -> Rows:
     import python_calamine as calamine
 
     try:
-        book = calamine.load_workbook(io.BytesIO(data))
+        book = calamine.load_workbook(io.BytesIO(data), load_merged_cells=True)
         names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == calamine.SheetVisibleEnum.Visible]
-        sheets = [book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names]
+        sheets = [_grid(book.get_sheet_by_name(name)) for name in names]
     except calamine.CalamineError as error:
         raise InputError(f"This is not a readable workbook ({error}). Save it again as xlsx.", path) from None
     for sheet in sheets:
         yield from _table(enumerate(([_cell_text(cell) for cell in row] for row in sheet), 1), path)
+
+
+def _grid(sheet: Any) -> list[list[Any]]:
+    """Cells that are merged downwards, as an intent over its questions, give their value to each row."""
+    grid: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        for row in grid[top + 1 : bottom + 1]:
+            row[left : left + 1] = grid[top][left : left + 1]
+    return grid
 
 
 def _cell_text(cell: int | float | str | date | time | timedelta) -> str:

@@ -16,7 +16,7 @@ from gatewright.traces.shards import Piece, plan_shards
 
 MOST_BYTES = 2**29
 """Of new lines for one state. A longer backlog takes several, so that memory stays flat."""
-TAIL, BLOCK = 256, 2**22
+TAIL, BLOCK = 2**14, 2**22
 
 
 class Files:

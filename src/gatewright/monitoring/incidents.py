@@ -68,13 +68,16 @@ class Incidents:
             recent = self._counts(clause, self._now - 3 * HOUR, self._now + 1)
             if known.normal and recent[0] >= LEAST_EXPECTED and _deviations(known.normal, recent) < CALM:
                 self._set(key, None, f"{clause} is back to its usual rate: {_rate(recent)}.")
+                for hour in self._state.hours:  # The bad hours are neither the norm nor a new incident.
+                    if known.opened <= hour.start < self._now - 3 * HOUR:
+                        hour.clauses.pop(clause, None)
             return
         for hours in WINDOWS:
             start = (self._now // HOUR - hours + 1) * HOUR
             normal, recent = self._counts(clause, 0, start), self._counts(clause, start, self._now + 1)
             if _deviations(normal, recent) > ALARM and recent[1] / recent[0] - normal[1] / normal[0] > tolerance:
                 self._set(key, f"{clause} passed {_rate(recent)} in the last {hours} h, down from {_rate(normal)}.", "")
-                self._state.incidents[key].normal = normal
+                self._state.incidents[key] = Incident(start, self._now, normal)
                 return
 
     def _set(self, key: str, problem: str | None, all_clear: str) -> None:

@@ -46,18 +46,22 @@ class Entities:
             words, named = self._tagged[shown], None
             for word in words:
                 written = text[start + word.start : start + word.end]
-                is_doubtful = written.islower() and written.title() not in self._model.vocabulary
-                is_name = word.person >= (LEAST_CHANCE_RECASED if is_doubtful else LEAST_CHANCE)
-                follows_name = named is not None and re.fullmatch(r" (?:\w\.? )?", shown[named : word.start])
-                is_surname = follows_name and shown[word.start].isupper() and not self._is_everyday(written.lower())
-                if (is_name or is_surname) and self._may_be_name(shown[word.start : word.end]):
+                follows_name = named is not None and bool(re.fullmatch(r" (?:\w\.? )?", shown[named : word.start]))
+                if self._is_name(written, shown[word.start : word.end], word.person, follows_name):
                     named = word.end if len(written) > 1 else named
                     yield Span(start + word.start, start + word.end, "name")
             for first, last in find_addresses(shown, words):
                 yield Span(start + first, start + last, "address")
 
-    def _may_be_name(self, word: str) -> bool:
-        return word.isalpha() and word.lower() not in ORDINARY | CHAT and not (word.isupper() and len(word) <= 3)
+    def _is_name(self, written: str, shown: str, chance: float, follows_name: bool) -> bool:
+        lower = written.lower()
+        if not shown.isalpha() or lower in ORDINARY or lower in CHAT or (shown.isupper() and len(shown) <= 3):
+            return False
+        if follows_name and shown[0].isupper() and not self._is_everyday(lower):
+            return True
+        if written.islower() and written.title() not in self._model.vocabulary:  # Only its new capital speaks for it.
+            return chance >= LEAST_CHANCE_RECASED and (follows_name or not ENDINGS.search(written))
+        return chance >= LEAST_CHANCE
 
     def _sentences(self, text: str) -> Iterator[tuple[int, str]]:
         """Each sentence that may hold a name, as the model is shown it. Digits are all alike to it."""

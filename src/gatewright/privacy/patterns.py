@@ -86,7 +86,7 @@ def find_bare_numbers(said: str) -> Iterator[Span]:
         if (
             len(digits) >= (4 if is_bare else 9)
             and not NOT_A_PHONE.match(found[0])
-            and not re.fullmatch(r"\d0+", digits)
+            and not re.fullmatch(r"\d0+|1[5-9]\d{8}(?:\d{3})*", digits)
         ):
             yield Span(*found.span(), "number")
 
