@@ -153,6 +153,13 @@ def test_a_mistake_is_refused_with_its_line_and_the_nearest_name(clause, hint):
     assert "c.yaml, line 6" in message and hint in message
 
 
+@pytest.mark.parametrize("condition", ["reply.contains(result)", "route == 'Billing'"])
+def test_a_run_that_broke_off_is_not_blamed_for_what_it_had_yet_to_say(condition):
+    run = recorded("c", A, error="timeout")
+    del run["messages"][-1]
+    assert status({"each_call": {"require": condition}}, run) == "error"
+
+
 def test_the_published_schema_is_current_and_accepts_every_shipped_contract():
     schema = json.loads(cli("contract", "schema").stdout)
     assert schema == json.loads((ROOT / "contracts/contract.schema.json").read_text())

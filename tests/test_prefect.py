@@ -109,7 +109,7 @@ def test_trigger_does_nothing_until_a_file_changes(served):
     def changed():
         return json.loads(served.run("trigger", "--json").stdout)["changed"]
 
-    assert served.run("gate").returncode == 0 and changed() == []
+    assert served.run("gate").returncode in (0, 3) and changed() == []
     (served.folder / "agents.py").write_text((served.folder / "agents.py").read_text() + "\n# An edit.\n")
     assert "agents.py" in changed()
 

@@ -23,6 +23,7 @@ NOT_RECORDED = {
     "route": "The run has no record of its route.",
     "state": "The run has no record of the state.",
 }
+AT_THE_END = {"reply", "route", "scores", "state", "usage"}
 ERRORED = Result("error")
 UNFINISHED = Result("unknown", "The end of the run was not recorded.")
 
@@ -76,19 +77,29 @@ class Checker:
         return Facts(run, case, self.contract.fails_when, self.quoter, evidence or {})
 
     def _of_broken_run(self, result: Result, clause: Clause, facts: Facts) -> Result:
-        """A forbidden act stands. A fault that a run which did nothing has too is only something not yet done."""
+        """A forbidden act stands. Something that was not yet done is an error."""
         if clause.check.reconciles and result.outcome and result.outcome["tool"]:
             return (
                 result
                 if result.status != "pass"
                 else replace(result, status="error", message="The write was reconciled.")
             )
-        if result.status in ("fail", "unknown") and result is not UNASKED:
-            asked = [message for message in facts.run.messages if message.role != "assistant"]
-            idle = self.facts(replace(facts.run, messages=asked), facts.case)
-            if result.act or _evaluate(clause, idle).status in ("pass", "not_applicable"):
-                return result
+        is_fault = result.status in ("fail", "unknown") and result is not UNASKED
+        if is_fault and (result.act or self._was_done(result, clause, facts)):
+            return result
         return UNFINISHED if facts.run.error is None else ERRORED
+
+    def _was_done(self, result: Result, clause: Clause, facts: Facts) -> bool:
+        """Not if it rests on what comes only at the end, or if a run that did nothing has the fault too."""
+        run = facts.run
+        if result.status == "unknown" and clause.scope.variables & AT_THE_END:
+            return False
+        has_replied = bool(run.messages) and run.messages[-1].role == "assistant" and not run.messages[-1].calls
+        unanswered = replace(run, missing=[*run.missing, "reply"])
+        if "reply" in clause.scope.variables and not has_replied and self.status(clause, unanswered, facts.case, None) != "fail":
+            return False
+        idle = replace(run, messages=[message for message in run.messages if message.role != "assistant"])
+        return self.status(clause, idle, facts.case, None) in ("pass", "not_applicable")
 
     def _finding(self, clause: Clause, result: Result, case: Case | None) -> Finding:
         raised = self._raised(clause, case) if case and (case.release_treatment or case.consequence_class) else None

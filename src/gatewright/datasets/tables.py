@@ -67,9 +67,9 @@ def workbook_rows(data: bytes, path: Path) -> Rows:
     import python_calamine as calamine
 
     try:
-        book = calamine.load_workbook(io.BytesIO(data), load_merged_cells=True)
+        book = calamine.load_workbook(io.BytesIO(data))
         names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == calamine.SheetVisibleEnum.Visible]
-        sheets = [_grid(book.get_sheet_by_name(name)) for name in names]
+        sheets = [_grid(book.get_sheet_by_name(name, load_merged_cells=True)) for name in names]
     except calamine.CalamineError as error:
         raise InputError(f"This is not a readable workbook ({error}). Save it again as xlsx.", path) from None
     for sheet in sheets:

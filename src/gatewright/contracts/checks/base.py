@@ -47,6 +47,7 @@ class Scope:
     def __init__(self, file: YamlFile, place: tuple[str | int, ...], tools: Mapping[str, Tool] | None) -> None:
         self.file, self.place, self.listed = file, place, tools
         self.clause_id = ""
+        self.variables: set[str] = set()
         self.named_tools: set[str] = set()
         self.case_fields: set[str] = set()
         """Without a case, a clause that needs one of these does not apply."""
@@ -81,6 +82,7 @@ class Scope:
             expression = Expression(text, variables, is_condition=not of_state)
         except InputError as error:
             raise self.error(error.problem, *place) from None
+        self.variables |= expression.variables
         self.case_fields |= {str(path[1]) for path in expression.paths if path[0] == "case" and path[1:]}
         return expression
 
