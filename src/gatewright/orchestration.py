@@ -161,7 +161,9 @@ class _Result:
 
 
 def _launch_through_prefect(body: Callable[..., R], run: _FlowRun, parameters: dict[str, Any]) -> R:
-    os.environ.setdefault("PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL")  # The caller reports, and the server logs.
+    os.environ.setdefault(
+        "PREFECT_LOGGING_HANDLERS_CONSOLE_LEVEL", "CRITICAL"
+    )  # The caller reports, and the server logs.
     try:
         return cast(R, _prefect_flow(body)(**parameters).value)
     except Exception as error:

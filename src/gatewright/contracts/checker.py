@@ -96,7 +96,11 @@ class Checker:
             return False
         has_replied = bool(run.messages) and run.messages[-1].role == "assistant" and not run.messages[-1].calls
         unanswered = replace(run, missing=[*run.missing, "reply"])
-        if "reply" in clause.scope.variables and not has_replied and self.status(clause, unanswered, facts.case, None) != "fail":
+        if (
+            "reply" in clause.scope.variables
+            and not has_replied
+            and self.status(clause, unanswered, facts.case, None) != "fail"
+        ):
             return False
         idle = replace(run, messages=[message for message in run.messages if message.role != "assistant"])
         return self.status(clause, idle, facts.case, None) in ("pass", "not_applicable")
