@@ -19,6 +19,7 @@ $(INSTALLED): pyproject.toml constraints.txt | .venv/bin/uv
 	rm -rf .venv/installed-* build src/*.egg-info *.egg-info
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --constraint constraints.txt \
 		--reinstall-package gatewright --config-settings-package gatewright:editable_mode=strict --editable '.[dev]'
+	$(BIN)/python -m compileall -q build
 	touch $@
 
 demo: setup

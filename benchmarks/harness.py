@@ -1,5 +1,6 @@
 """Times whole processes, and sets up each peer in an environment of its own."""
 
+import compileall
 import os
 import statistics
 import subprocess
@@ -8,6 +9,8 @@ import tempfile
 import time
 from pathlib import Path
 from typing import NamedTuple
+
+import gatewright
 
 HERE = Path(__file__).resolve().parent
 DATA = HERE.parent.parent / "shared" / "data"
@@ -66,6 +69,7 @@ def peer(name):
 
 def chosen(benchmarks):
     """Those named on the command line, or all, each run in an empty folder."""
+    compileall.compile_dir(Path(gatewright.__file__).parent, quiet=1)  # As an installer does, and as the peers are.
     for name in sys.argv[1:] or benchmarks:
         with tempfile.TemporaryDirectory() as folder:
             os.chdir(folder)

@@ -1,6 +1,7 @@
 """Runs live trials: concurrently, each with its time limit, and an errored one once more."""
 
 import asyncio
+import threading
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager
 from typing import Any, NamedTuple
@@ -18,6 +19,7 @@ from gatewright.errors import InputError, SetupError
 from gatewright.reports.progress import progress
 from gatewright.runs import Case, Side, Trial
 from gatewright.runs.run import total
+from gatewright.store.parquet import arrow
 from gatewright.user_code import load_function, source_digests
 
 
@@ -46,6 +48,7 @@ class Runner:
         same = [contract.digest, cases_digest(list(plan.cases.values())), settings.shadow, code]
         self.journals = {side: Journal(plan.project.work, agent, [side, same]) for side, agent in plan.live.items()}
         self._used = total(())
+        self._warming = threading.Timer(0.3, arrow)  # It is imported while the agents are awaited.
 
     def open(self, fresh: bool) -> None:
         for side, agent in self.plan.live.items():
@@ -58,7 +61,10 @@ class Runner:
         if resumed := sum(len(journal.done) for journal in self.journals.values()):
             self.plan.notes.append(f"{resumed} trials come from an interrupted gate. `--fresh` runs them again.")
 
+        self._warming.start()
+
     def close(self) -> None:
+        self._warming.cancel()
         for agent in self.plan.live.values():
             loop.run(agent.close())
         loop.run(self._flush())

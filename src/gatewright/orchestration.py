@@ -8,6 +8,7 @@ of an error, while the caller of `launch` gets the error itself.
 """
 
 import functools
+import gc
 import inspect
 import os
 import sys
@@ -16,7 +17,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
-from types import SimpleNamespace
 from typing import Any, ParamSpec, TypeVar, cast
 
 from gatewright.errors import InputError, SetupError, suggest
@@ -26,8 +26,6 @@ R = TypeVar("R")
 S = TypeVar("S")
 
 MOST_WORKERS = 16
-LEAST_SHARDS = 4
-"""With fewer, starting processes costs more than it saves."""
 
 TELEMETRY_OFF = {
     "DO_NOT_TRACK": "1",
@@ -128,12 +126,8 @@ def _workers(dask: str | None, shards: int) -> Iterator[tuple[Callable[..., Any]
         return
     import loky
 
-    workers = min(loky.cpu_count(), MOST_WORKERS) if shards >= LEAST_SHARDS else 1
-    yield loky.get_reusable_executor(workers).submit if workers > 1 else _at_once, workers if workers > 1 else 0
-
-
-def _at_once(function: Callable[[S], R], shard: S) -> Any:
-    return SimpleNamespace(result=lambda: function(shard))
+    workers = min(loky.cpu_count(), MOST_WORKERS, shards)
+    yield loky.get_reusable_executor(workers, initializer=collect_seldom).submit, workers
 
 
 def _dask_client(address: str) -> Any:
@@ -217,6 +211,11 @@ def _prefect_task(name: str) -> Any:
         return _guarded(name, call)
 
     return prefect.task(run, name=name, cache_policy=prefect.cache_policies.NO_CACHE, persist_result=False)
+
+
+def collect_seldom() -> None:
+    """For a process of our own. Runs hold no cycles, and looking for some took a quarter of a large gate's time."""
+    gc.set_threshold(200_000, 20, 100)
 
 
 def quiet_prefect() -> None:

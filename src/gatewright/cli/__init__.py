@@ -50,6 +50,9 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         """Whatever goes wrong exits with 2, because 1 means BLOCK."""
+        from gatewright.orchestration import collect_seldom
+
+        collect_seldom()
         try:
             return super().invoke(ctx)
         except (click.ClickException, click.exceptions.Exit, BrokenPipeError):

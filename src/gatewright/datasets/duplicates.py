@@ -8,10 +8,10 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
-from difflib import SequenceMatcher
 from operator import attrgetter
 
 import msgspec
+from rapidfuzz.distance import OSA
 from rensa import RMinHash, RMinHashLSH
 
 from gatewright.privacy.standins import WORD as STAND_IN
@@ -19,12 +19,13 @@ from gatewright.runs import Case
 from gatewright.runs.case import EXPECTATIONS
 
 SIMILARITY = 0.7
-PERMUTATIONS, BANDS = 100, 20
+PERMUTATIONS, BANDS = 80, 16
 SMALL_GROUP = 8
 UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 TOKEN = re.compile(
     rf"[{UNSPACED}]|-?\d+(?:[.,]\d+)*|[$€£¥₹%<>]|[^\s\d!-/:-@\[-`{{-~\u2000-\u206f\u3000-\u303f¿¡،؟।{UNSPACED}]+"
 )
+WORD_ENDS = re.compile(r"(?<!\S)\S{1,3}|\S{1,3}(?!\S)")
 DECISIVE = frozenset(
     """no not never without none nothing neither nor cannot cant dont doesnt didnt wont wouldnt isnt arent wasnt werent
     havent hasnt hadnt shouldnt couldnt non nicht kein keine keinen nie ohne ne pas jamais sans nunca sin não sem niet
@@ -37,7 +38,7 @@ DECISIVE = frozenset(
 _circumstances = attrgetter("messages", "turns", "context", "fixtures", "tool_definitions", "must_pass", "clause",
     "consequence_class", "release_treatment", "evidence_required", *EXPECTATIONS)  # fmt: skip
 _encode = msgspec.json.Encoder(order="sorted").encode
-_stand_in = re.compile(STAND_IN)
+_stand_in, _digit = re.compile(STAND_IN), re.compile(r"\d")
 
 
 def words_of(text: str) -> list[str]:
@@ -52,8 +53,9 @@ def originals(cases: Sequence[Case]) -> list[int | None]:
     groups: dict[object, dict[str, int]] = defaultdict(dict)
     for place, case in enumerate(cases):
         words = words_of(case.query or "")
-        decisive = tuple(word for word in words if word in DECISIVE or word[-1].isdigit())
         text = " ".join(words) or case.query or ""
+        is_plain = DECISIVE.isdisjoint(words) and not _digit.search(text)
+        decisive = () if is_plain else tuple(word for word in words if word in DECISIVE or word[-1].isdigit())
         if (first := groups[_encode(_circumstances(case)), decisive].setdefault(text, place)) != place:
             found[place] = first
     for group in groups.values():
@@ -83,10 +85,15 @@ def question_of(case: Case) -> str:
 def _candidates(texts: list[str]) -> list[list[int]]:
     if len(texts) <= SMALL_GROUP:
         return [list(range(index)) for index in range(len(texts))]
-    hashes = RMinHash.from_token_sets(map(_shingles, texts), PERMUTATIONS, 1)
+    hashes = RMinHash.from_token_sets(map(_word_ends, texts), PERMUTATIONS, 1)
     index = RMinHashLSH(SIMILARITY, PERMUTATIONS, BANDS)
     index.insert_many(hashes)
     return [sorted(other for other in found if other < own) for own, found in enumerate(index.query_all(hashes))]
+
+
+def _word_ends(text: str) -> list[str]:
+    """A slip changes one end of one word. These are a quarter as many as the shingles, and as good for proposing."""
+    return WORD_ENDS.findall(text) or [text]
 
 
 def _shingles(text: str) -> list[str]:
@@ -117,7 +124,4 @@ def _is_near(first: str, second: str) -> bool:
 
 def _is_slip(first: str, second: str) -> bool:
     """One letter wrong, added, dropped or swapped, in a word long enough that this makes no other word."""
-    if max(len(first), len(second)) < 4 or abs(len(first) - len(second)) > 1:
-        return first == second
-    shared = sum(block.size for block in SequenceMatcher(None, first, second, autojunk=False).get_matching_blocks())
-    return max(len(first), len(second)) - shared <= 1
+    return OSA.distance(first, second, score_cutoff=1) <= (max(len(first), len(second)) >= 4)

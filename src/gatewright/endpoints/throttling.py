@@ -83,6 +83,9 @@ class Throttle:
 
 async def once_more(attempt: Callable[[], Awaitable[T]], errored: Callable[[T], bool]) -> T:
     """The product's one retry: an attempt that errored is made exactly once more, and its result stands."""
+    made = [await attempt()]
+    if not errored(made[0]):  # Setting tenacity up costs a quarter of all that a fast trial does.
+        return made[0]
     retrying = tenacity.AsyncRetrying(
         retry=tenacity.retry_if_result(errored),
         stop=tenacity.stop_after_attempt(2),
@@ -91,7 +94,7 @@ async def once_more(attempt: Callable[[], Awaitable[T]], errored: Callable[[T], 
     )
 
     async def call() -> T:
-        return await attempt()
+        return made.pop() if made else await attempt()
 
     return await retrying(call)
 

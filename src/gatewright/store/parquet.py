@@ -1,18 +1,16 @@
 """Structs as Parquet. Text, number and boolean fields are columns of that type; any other is a column of JSON.
 
-The schema therefore depends on the Struct alone, never on the data. Tables are built through `pyarrow.json`
+The schema therefore depends on the Struct alone, never on the data. Tables are built from buffers
 and read through `ParquetFile`, because pyarrow's other routes import pandas.
 """
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
+from itertools import accumulate
 from operator import attrgetter
 from typing import Any, TypeVar
 
 import msgspec
-import pyarrow as pa
-import pyarrow.json
-import pyarrow.parquet as pq
 from msgspec import inspect
 
 from gatewright.errors import StoreError
@@ -22,22 +20,30 @@ FORMAT = 1
 METADATA_KEY = b"gatewright"
 BATCH_ROWS = 2000
 NATIVE = {
-    inspect.StrType: pa.string(),
-    inspect.LiteralType: pa.string(),
-    inspect.IntType: pa.int64(),
-    inspect.FloatType: pa.float64(),
-    inspect.BoolType: pa.bool_(),
+    inspect.StrType: "string",
+    inspect.LiteralType: "string",
+    inspect.IntType: "int64",
+    inspect.FloatType: "float64",
+    inspect.BoolType: "bool",
 }
 
 Row = TypeVar("Row", bound=msgspec.Struct)
 
 
+def arrow() -> Any:
+    """pyarrow, imported on first use: it is the slowest import of a gate, and can wait until the agents are running."""
+    import pyarrow.parquet
+
+    return pyarrow
+
+
 def to_parquet(rows: Sequence[Row], kind: type[Row], metadata: Mapping[str, Any] | None = None) -> bytes:
     """A Parquet file of the rows, with the format version and `metadata` in its footer."""
+    pa = arrow()
     footer = {METADATA_KEY: msgspec.json.encode({"format": FORMAT, **(metadata or {})})}
-    schema = pa.schema([(name, native or pa.string()) for name, native in _columns(kind).items()], footer)
+    schema = pa.schema([(name, native or "string") for name, native in _columns(kind).items()], footer)
     sink = pa.BufferOutputStream()
-    with pq.ParquetWriter(sink, schema, compression="zstd", write_statistics=False) as writer:
+    with pa.parquet.ParquetWriter(sink, schema, compression="zstd", write_statistics=False) as writer:
         for start in range(0, len(rows), BATCH_ROWS):
             writer.write_table(_table(rows[start : start + BATCH_ROWS], kind, schema))
     return bytes(sink.getvalue())
@@ -46,8 +52,9 @@ def to_parquet(rows: Sequence[Row], kind: type[Row], metadata: Mapping[str, Any]
 def from_parquet(data: bytes, kind: type[Row], name: str) -> list[Row]:
     """The rows that `to_parquet` wrote. A field added since gets its default. `name` is for error messages."""
     read_metadata(data, name)
+    pa = arrow()
     try:
-        table = pq.ParquetFile(pa.BufferReader(data)).read(list(kind.__struct_fields__), use_threads=False)
+        table = pa.parquet.ParquetFile(pa.BufferReader(data)).read(list(kind.__struct_fields__), use_threads=False)
         fields = [field for field in msgspec.structs.fields(kind) if field.name in table.column_names]
         columns = [_values(table[field.name], field, kind) for field in fields]
         names = [field.name for field in fields]
@@ -57,8 +64,9 @@ def from_parquet(data: bytes, kind: type[Row], name: str) -> list[Row]:
 
 
 def read_metadata(data: bytes, name: str) -> dict[str, Any]:
+    pa = arrow()
     try:
-        footer = pq.ParquetFile(pa.BufferReader(data)).metadata.metadata
+        footer = pa.parquet.ParquetFile(pa.BufferReader(data)).metadata.metadata
         metadata = msgspec.json.decode(footer[METADATA_KEY], type=dict[str, Any])
     except (pa.ArrowException, OSError, ValueError, KeyError, TypeError):
         raise _damaged(name) from None
@@ -99,18 +107,24 @@ def _columns(kind: type[msgspec.Struct]) -> dict[str, Any]:
 
 
 def _table(rows: Sequence[Row], kind: type[Row], schema: Any) -> Any:
-    encode = msgspec.json.Encoder().encode
-    columns = {}
-    for name, native in _columns(kind).items():
-        values = map(attrgetter(name), rows)
-        columns[name] = list(values) if native else [None if v is None else encode(v).decode() for v in values]
-    document = encode(columns)
-    lists = pyarrow.json.read_json(
-        pa.BufferReader(document),
-        pyarrow.json.ReadOptions(use_threads=False, block_size=len(document) + 1),
-        pyarrow.json.ParseOptions(pa.schema([(field.name, pa.list_(field.type)) for field in schema])),
-    )
-    return pa.Table.from_arrays([lists[name].chunk(0).values for name in columns], schema=schema)
+    arrays = [_array(list(map(attrgetter(name), rows)), native) for name, native in _columns(kind).items()]
+    return arrow().Table.from_arrays(arrays, schema=schema)
+
+
+def _array(values: list[Any], native: str | None) -> Any:
+    import numpy as np
+
+    pa, present = arrow(), [value is not None for value in values]
+    if native == "bool":
+        buffers = [np.packbits(list(map(bool, values)), bitorder="little")]
+    elif native in ("int64", "float64"):
+        buffers = [np.array([value or 0 for value in values], native)]
+    else:
+        encode = str.encode if native else msgspec.json.Encoder().encode
+        texts = [b"" if value is None else encode(value) for value in values]
+        buffers = [np.array([0, *accumulate(map(len, texts))], np.int32), np.frombuffer(b"".join(texts), np.uint8)]
+    buffers.insert(0, np.packbits(present, bitorder="little"))
+    return pa.Array.from_buffers(pa.type_for_alias(native or "string"), len(values), list(map(pa.py_buffer, buffers)))
 
 
 def _values(column: Any, field: msgspec.structs.FieldInfo, kind: type[Row]) -> list[Any]:

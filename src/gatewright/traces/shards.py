@@ -17,6 +17,8 @@ from gatewright.traces.places import size_and_stamp
 from gatewright.traces.spans import plain_id
 
 SHARD_BYTES = 8 * 2**20
+LEAST_SHARDS = 4
+"""With fewer, starting processes costs more than it saves."""
 COMPRESSION = 8
 """Roughly how much a gzipped file grows. Reading one means decompressing up to the place, so its shards are larger."""
 ID_KEYS = (b"traceId", b"traceID", b"trace_id", b"ai.operation.id", b"OperationId", b"operation_Id", b"TraceId")
@@ -44,7 +46,7 @@ class Shard(Struct, gc=False):
 
 
 def plan_shards(pieces: list[Piece]) -> list[Shard]:
-    if sum(map(_size, pieces)) <= SHARD_BYTES:
+    if sum(map(_size, pieces)) <= LEAST_SHARDS * SHARD_BYTES:
         return [Shard(pieces)]
     shards, size = [Shard()], 0
     owners: dict[int, Shard] = {}
