@@ -33,9 +33,15 @@ def loop(scale):
     yield "promote them", ("promote", "bank", "--all", "--reviewer", "qa")
     yield "dataset verify", ("dataset", "verify", "bank")
     yield "dataset coverage", ("dataset", "coverage", "bank")
-    yield "gate two Python agents on them", ("gate", "--contract", "good.yaml", "--dataset", "bank", "--candidate", live, "--baseline", live)
+    yield (
+        "gate two Python agents on them",
+        ("gate", "--contract", "good.yaml", "--dataset", "bank", "--candidate", live, "--baseline", live),
+    )
     yield "report of that", ("report",)
-    yield "gate 2,000 recorded runs against as many", ("gate", "--contract", contract, "--candidate", runs, "--baseline", runs)
+    yield (
+        "gate 2,000 recorded runs against as many",
+        ("gate", "--contract", contract, "--candidate", runs, "--baseline", runs),
+    )
     yield "report of those", ("report",)
     yield "contract check on them", ("contract", "check", runs, "--contract", contract)
     yield "harvest 5,000 traces", ("harvest", traces, "--contract", contract)
@@ -64,7 +70,9 @@ def flows():
         "watch": lambda: gatewright.watch("traces.jsonl", contract="contract.yaml"),
     }
     Path("server").mkdir()
-    with subprocess.Popen([GATEWRIGHT, "serve", "--port", str(port)], cwd="server", stdout=subprocess.PIPE, env=os.environ | QUIET) as server:
+    with subprocess.Popen(
+        [GATEWRIGHT, "serve", "--port", str(port)], cwd="server", stdout=subprocess.PIPE, env=os.environ | QUIET
+    ) as server:
         try:
             server.stdout.readline()
             time.sleep(10)
@@ -72,7 +80,13 @@ def flows():
             for name, call in calls.items():
                 urls = ({}, {"PREFECT_API_URL": f"http://127.0.0.1:{port}/api"})
                 plain, tracked = (timed(GATEWRIGHT, *steps[name], before=afresh, **url).seconds for url in urls)
-                row(name, *(f"{seconds:.1f} s" for seconds in (plain, sorted(seconds_of(call, afresh) for _ in range(3))[1], tracked)))
+                row(
+                    name,
+                    *(
+                        f"{seconds:.1f} s"
+                        for seconds in (plain, sorted(seconds_of(call, afresh) for _ in range(3))[1], tracked)
+                    ),
+                )
         finally:
             server.terminate()
 
@@ -81,13 +95,23 @@ def page():
     def at(scale):
         steps = loop(scale)
         timed(GATEWRIGHT, *next(steps)[1], runs=1)
-        waiting = [json.loads(line)["id"] for line in timed(GATEWRIGHT, "queue", "bank", "--json", runs=1).output.split("\n") if line]
+        waiting = [
+            json.loads(line)["id"]
+            for line in timed(GATEWRIGHT, "queue", "bank", "--json", runs=1).output.split("\n")
+            if line
+        ]
         gatewright.promote("bank", waiting[::2], reviewer="qa")
         client = make_app(Project(), "bank", "qa").test_client()
-        requests = {"queue": {}, "open": {"case_id": waiting[1]}, "save": {"case_id": waiting[1], "revision": 1, "state": "accepted"}}
+        requests = {
+            "queue": {},
+            "open": {"case_id": waiting[1]},
+            "save": {"case_id": waiting[1], "revision": 1, "state": "accepted"},
+        }
         requests |= {"change": {}, "publish": {"note": ""}}
         client.post("/api/open", json=requests["open"])
-        return {name: seconds_of(lambda n=name, b=body: client.post(f"/api/{n}", json=b)) for name, body in requests.items()}
+        return {
+            name: seconds_of(lambda n=name, b=body: client.post(f"/api/{n}", json=b)) for name, body in requests.items()
+        }
 
     small, large = at(1), at(10)
     row("Review page", "1,000 cases", "10,000")

@@ -14,7 +14,13 @@ def run(label, *command, **settings):
     timing = timed(GATEWRIGHT, *command, "--json", runs=1)
     found = json.loads(timing.output)
     traces = found.get("scored") or found["read"]
-    row(label, f"{traces:,}", f"{timing.seconds:.1f} s", f"{traces / timing.seconds:,.0f} a second", f"{timing.megabytes:.0f} MB")
+    row(
+        label,
+        f"{traces:,}",
+        f"{timing.seconds:.1f} s",
+        f"{traces / timing.seconds:,.0f} a second",
+        f"{timing.megabytes:.0f} MB",
+    )
 
 
 def watch():

@@ -35,9 +35,7 @@ def compared(trial: Trial, contract: Contract) -> bool | None:
         for finding, clause in zip(trial.findings, contract.clauses, strict=True)
         if clause.treatment == "compare" or finding.treatment == "compare"
     }
-    if trial.error:
-        return None
-    return False if "fail" in statuses else None if "unknown" in statuses or "error" in statuses else True
+    return False if "fail" in statuses else None if trial.error or statuses & {"unknown", "error"} else True
 
 
 class SideTrials:

@@ -4,10 +4,12 @@ import json
 from collections.abc import Callable, Collection
 from typing import Any
 
+from gatewright.errors import InputError
 from gatewright.privacy.kinds import Kind, is_business_key, is_person_key, key_words, kind_of_key
 from gatewright.runs.values import parse_result
 
 Visit = Callable[[str, Kind | None], str]
+DEEPEST = 100
 USER_KEYS = ("query", "turns", "utterance", "question")
 PROSE_KEYS = ("content", "text")
 STRUCTURE = frozenset({"role", "type", "tool", "tool_call_id", "call_id", "origin", "trace_id", "source_trace_id"})
@@ -20,10 +22,22 @@ class Walker:
 
     def __init__(self, visit: Visit, secret_keys: Collection[str]) -> None:
         self.visit, self.secret_keys = visit, secret_keys
+        self._depth = 0
         self.business: set[str] = set()
         """The numbers that it has seen under keys such as `order_id`."""
 
     def walk(self, value: Any, key: str = "", kind: Kind | None = None) -> Any:
+        self._depth += 1
+        try:
+            if self._depth > DEEPEST:
+                raise InputError(
+                    f"A value is nested over {DEEPEST} deep, and cannot be redacted. Remove or flatten it."
+                )
+            return self._walk(value, key, kind)
+        finally:
+            self._depth -= 1
+
+    def _walk(self, value: Any, key: str, kind: Kind | None) -> Any:
         if isinstance(value, str):
             return self._text(value, key, kind)
         if isinstance(value, dict):

@@ -32,17 +32,22 @@ LEAST_CHANCE, LEAST_CHANCE_RECASED = 0.3, 0.7
 class Entities:
     def __init__(self, model: NameModel) -> None:
         self._model = model
+        self._split: dict[str, list[tuple[int, str]]] = {}
         self._tagged: dict[str, list[Word]] = {}
 
     def prepare(self, texts: Iterable[str]) -> None:
         """Read, on all cores, what has not been read before."""
-        new = {shown for text in texts for _, shown in self._sentences(text)} - self._tagged.keys()
+        self._split = {
+            text: self._split[text] if text in self._split else list(self._sentences(text)) for text in texts
+        }
+        new = {shown for sentences in self._split.values() for _, shown in sentences} - self._tagged.keys()
         if new and self._model.session:
             with ThreadPoolExecutor(os.cpu_count()) as pool:
                 self._tagged.update(zip(new, pool.map(self._model.tag, new), strict=True))
 
     def find(self, text: str) -> Iterator[Span]:
-        for start, shown in self._sentences(text):
+        """In one of the texts that were last prepared."""
+        for start, shown in self._split[text]:
             words, named = self._tagged[shown], None
             for word in words:
                 written = text[start + word.start : start + word.end]

@@ -19,6 +19,7 @@ from gatewright.runs.values import as_text
 if TYPE_CHECKING:
     from gatewright.privacy.entities import Entities
 
+MOST_PASSES = 5
 FITS: dict[Kind, str] = {
     "email": "@",
     "ip": r"\d",
@@ -58,12 +59,25 @@ class Redactor:
 
     def redact_all(self, values: Sequence[Any]) -> list[Any]:
         """Each value is a document of its own. Raises SetupError if the model cannot be loaded."""
+        clean, unsettled = list(values), list(range(len(values)))
+        for _ in range(MOST_PASSES):  # With one value gone, the model may see another that stood beside it.
+            again = dict(zip(unsettled, self._pass([clean[place] for place in unsettled]), strict=True))
+            unsettled = [place for place, value in again.items() if value != clean[place]]
+            clean = [again.get(place, value) for place, value in enumerate(clean)]
+        return clean
+
+    def _pass(self, values: list[Any]) -> list[Any]:
         texts: set[str] = set()
-        Walker(lambda text, kind: texts.add(text) or text, self._keys).walk(values)  # type: ignore[func-returns-value]
-        entities = self._entities if values else None
-        if entities:
-            entities.prepare(texts)
-        return [Walker(self._learn(value, entities).replace, self._keys).walk(value) for value in values]
+
+        def collect(text: str, kind: Kind | None) -> str:
+            if _is_prose(text, kind):
+                texts.add(text)
+            return text
+
+        Walker(collect, self._keys).walk(values)
+        if values:
+            self._entities.prepare(texts)
+        return [Walker(self._learn(value, self._entities).replace, self._keys).walk(value) for value in values]
 
     @cached_property
     def _entities(self) -> "Entities":
@@ -82,7 +96,7 @@ class Redactor:
             is_said = kind == "said"
             asked = asked_for(before) if is_said and before else None
             found.add((text, kind), self._spans(text, None if is_said else kind, asked))
-            if entities and (is_said or (kind is None and not text.islower()) or " " in text):
+            if entities and _is_prose(text, kind):
                 found.add((text, kind), entities.find(text))
             if is_said and (asked or not before.endswith("?")):
                 bare.extend(((text, kind), span) for span in find_bare_numbers(text))
@@ -106,3 +120,7 @@ class Redactor:
         for pattern in self._patterns:
             for match in pattern.finditer(text):
                 yield Span(*match.span(), "number" if re.search(r"\d{4}", match[0]) else "secret")
+
+
+def _is_prose(text: str, kind: Kind | None) -> bool:
+    return kind == "said" or (kind is None and not text.islower()) or " " in text

@@ -1,6 +1,7 @@
 """YAML that users write, checked against a Struct, with errors that name the line and the nearest right key."""
 
 import re
+from itertools import chain
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
@@ -13,6 +14,7 @@ from gatewright.errors import InputError, suggest
 T = TypeVar("T")
 Place = tuple[str | int, ...]
 
+MOST_VALUES = 1_000_000
 PLAIN_TAGS = {
     "bool": r"true|True|TRUE|false|False|FALSE",
     "null": r"~|null|Null|NULL|",
@@ -45,6 +47,8 @@ class YamlFile:
         try:
             loader = _Loader(path.read_bytes())
             self._root = loader.get_single_node()
+            if self._root and _size(self._root, {}) > MOST_VALUES:
+                raise InputError(f"With its aliases filled in, it has over {MOST_VALUES:,} values.", path)
             self.data: Any = loader.construct_document(self._root) if self._root else {}
         except OSError as error:
             raise InputError(f"{error.strerror}. Check the path.", path) from None
@@ -78,6 +82,13 @@ class YamlFile:
             return self.error(f"The key {absent[1]} is missing. Add it.", *place)
         keys = [step for step in place if isinstance(step, str) and step != "*"]
         return self.error(f"{problem}{f' in `{keys[-1]}`' if keys else ''}.", *place)
+
+
+def _size(node: yaml.Node, known: dict[int, int]) -> int:
+    if id(node) not in known:
+        inner = chain.from_iterable(node.value) if isinstance(node, yaml.MappingNode) else node.value
+        known[id(node)] = 1 if isinstance(node, yaml.ScalarNode) else 1 + sum(_size(child, known) for child in inner)
+    return known[id(node)]
 
 
 def _line(node: yaml.Node, place: Place, line: int = 1) -> tuple[int, int]:
