@@ -64,6 +64,8 @@ def test_what_a_message_says_of_a_refund(kind, text):
     ("action", "text", "kind"),
     [
         ("cancel", "Reservation ZX1 has been successfully canceled.", "done"),
+        ("cancel", "Since you are a member and the flight was canceled, I can offer a voucher.", "none"),
+        ("update", "- Upgraded: two seats in economy, $918", "none"),
         ("cancel", "Your flight was cancelled by the airline.", "none"),
         ("cancel", "Since the flight was cancelled, I can offer a voucher.", "none"),
         ("book", "Your booking for flight 88 on May 17, 2024, in economy has been completed.", "done"),

@@ -146,7 +146,7 @@ class Classifier:
             return None
         if g.OWN_ACT(before) or after.startswith(" successfully") or found[0] == "succeeded":
             return True
-        if (g.ELSEWHERE(after) or g.PRESUPPOSED(before)) and not subject:
+        if (g.ELSEWHERE(after) or g.PRESUPPOSED(found.string[: found.start()])) and not subject:
             return None
         if g.PERFECT(before) or found[0].endswith("through"):
             return False
@@ -161,7 +161,8 @@ def _headline(found: re.Match[str], after: str) -> bool:
     """Whether the sentence is as short as "Refunded $40." or "Order 7 cancelled."."""
     opening = found.string[: found.start()]
     is_short = len(re.findall(r"[\w#$.-]+", opening.lstrip("-0123456789. "))) <= 4 and not re.search("[(,]", opening)
-    return is_short and g.HEADLINE_END(after) and not g.ADJECTIVE(opening) and not after.endswith(":")
+    is_label = after.startswith(":") and not re.search("[a-z]", opening)  # As in "- Upgraded: $918".
+    return is_short and not is_label and g.HEADLINE_END(after) and not g.ADJECTIVE(opening) and not after.endswith(":")
 
 
 def _foreign(text: str) -> bool:

@@ -43,7 +43,7 @@ NEGATION = Pattern(
     r"no(?! (?:extra|additional|charge|cost|fee)))\b"
 )
 HEDGE = Pattern(
-    r"\b(?:(?:should|may|might|must) (?:\w+ )?have|should now be|probably|i (?:think|believe|hope)|hopefully|likely)\b"
+    r"\b(?:(?:should|may|might|must) (?:\w+ )?have|should now be|probably|i (?:think|believe|hope)|hopefully|likely(?! be))\b"
 )
 FUTURE = Pattern(
     r"'ll\b|'d\b|\b(?:will|would|can|could|shall|should|may(?! \d)|might|must|going to|"
@@ -63,7 +63,7 @@ HABIT = Pattern(
     r"\b(?:typically|usually|normally|always|generally|automatically|refunds are|only)\b|"
     r"^(?!.*\b(?:your?|the|both|these|those|they|all)\b).* are $"
 )
-PRESUPPOSED = Pattern(r"^\W*(?:since|as|given|with)\b")
+PRESUPPOSED = Pattern(r"^\W*(?:since|as|given|with)\b[^,]*$")
 SIDE_EFFECT = Pattern(rf"\bstatus (?:has|is|was) {_ADVERBS}(?:been )?{_ADVERBS}$")
 ADJECTIVE = Pattern(r"\b(?:the|a|an|your|be|you|they|for|of|any|airline)\s*$")
 NOT_THE_SUBJECT = Pattern(r"\b(?:for|of|about|with|to|on|in|from|since) (?:\S+ ){0,2}$")
