@@ -7,7 +7,7 @@ export DO_NOT_TRACK := 1
 FILES := $(shell find src/gatewright flows tasks contracts datasets infra -type f ! -name '*.pyc' | sort | cksum | cut -d' ' -f1)
 INSTALLED := .venv/installed-$(FILES)
 
-.PHONY: setup demo test lint constraints
+.PHONY: setup demo test lint bench constraints
 
 setup: $(INSTALLED)
 
@@ -33,6 +33,9 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy -p gatewright
 	$(BIN)/lint-imports
+
+bench: setup
+	$(BIN)/python benchmarks/beside_peers.py $(ARGS)
 
 constraints: | .venv/bin/uv
 	echo uv | $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \

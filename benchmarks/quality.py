@@ -5,14 +5,13 @@ import json
 import re
 from collections import defaultdict
 
+import gatewright
 import inputs
 import recall
-from harness import DATA, HERE, chosen, row
-
-import gatewright
 from gatewright.outcomes.claims import Classifier
 from gatewright.privacy import Redactor
 from gatewright.traces import read_runs
+from harness import DATA, HERE, chosen, row
 
 AIRLINE = {
     "book": ["book_reservation"],

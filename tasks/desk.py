@@ -77,7 +77,7 @@ class Desk:
         )[0]
 
     def mask(self, case_id: str, revision: int, text: str) -> Entry:
-        """Remove what redaction missed, also from the case's earlier revisions and candidate rows. It cannot be undone."""
+        """Remove what redaction missed, also from earlier revisions and candidate rows. It cannot be undone."""
         self._entry(case_id, revision)
         if len(text := text.strip()) < 2:
             raise InputError("Select at least two characters.")

@@ -70,7 +70,7 @@ class Judges:
             known = calibration.load(self._project.calibrations, check.id.partition("@")[0])
             again = f"Run `gatewright calibrate --clause {clause.id}`."
             if clause in self._unapproved:
-                problem = f"Its rubric is not approved as it stands, so it decides nothing. Run `gatewright rubric approve {check.name}`."
+                problem = f"Its rubric decides nothing until approved. Run `gatewright rubric approve {check.name}`."
             elif clause.treatment == "diagnostic" or (known is None and clause.treatment != "block"):
                 continue
             elif known is None:
@@ -98,7 +98,7 @@ class Judges:
         return loop.run(self.panel.answer(questions, {type(check.judge) for check in self._checker.judged.values()}))
 
     def _redact(self, asked: list[tuple[Trial, Question]]) -> None:
-        """Runs from files and traces are production text, and need the model. Live runs of cases need only the rules."""
+        """Recorded runs are production text, and need the model. Live runs of cases need only the rules."""
         redactor = self._project.redactor
         recorded = [question for trial, question in asked if not _is_live(trial)]
         for question, clean in zip(recorded, redactor.redact_all([q.material for q in recorded]), strict=True):

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 pytest.register_assert_rewrite("kit")
@@ -11,3 +13,12 @@ def empty_project(tmp_path, monkeypatch):
     monkeypatch.setenv("DO_NOT_TRACK", "1")
     monkeypatch.setenv("HF_HUB_DISABLE_TELEMETRY", "1")
     monkeypatch.setenv("GATEWRIGHT_AZURE_TOKEN", "fake-azure-token")  # So that DefaultAzureCredential is never asked.
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item):
+    """In CI nothing may skip but the suite that needs a real Azure project."""
+    report = yield
+    if report.skipped and os.environ.get("NO_SKIPS") and item.path.name != "test_live_azure.py":
+        report.outcome, report.longrepr = "failed", f"It skipped: {report.longrepr}"
+    return report

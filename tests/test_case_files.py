@@ -11,10 +11,12 @@ ROWS = [{"id": "00420", "query": "Gutschrift über 12,50, bitte", "intent": "ref
 CSV = 'id,query,intent,must_pass,sku\n00420,"Gutschrift über 12,50, bitte",refund,TRUE,007\n'
 FILES = {
     "bom.csv": CSV.replace("\n", "\r\n").encode("utf-8-sig"),
-    "semicolons.csv": "sep=;\nID;Question;Intent;Must pass;sku\n00420;Gutschrift über 12,50, bitte;refund;yes;007\n;;;;\n".encode(),
-    "unicode.tsv": "id\tquery\tintent\tmust_pass\tsku\r\n00420\tGutschrift über 12,50, bitte \trefund\tx\t007\r\n".encode(
-        "utf-16"
-    ),
+    "semicolons.csv": (
+        "sep=;\nID;Question;Intent;Must pass;sku\n00420;Gutschrift über 12,50, bitte;refund;yes;007\n;;;;\n"
+    ).encode(),
+    "unicode.tsv": (
+        "id\tquery\tintent\tmust_pass\tsku\r\n00420\tGutschrift über 12,50, bitte \trefund\tx\t007\r\n"
+    ).encode("utf-16"),
     "list.json": json.dumps(ROWS, indent=2).encode("utf-8-sig"),
     "action.json": json.dumps({"name": "set", "evaluators": [], "data": ROWS}).encode(),
     "lines.JSONL": f"\r\n{json.dumps(ROWS[0])}\r\n\r\n".encode("utf-8-sig"),

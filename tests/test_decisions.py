@@ -121,7 +121,8 @@ def test_a_signoff_turns_the_same_change_green_and_no_other():
 
 def test_a_recorded_gate_imports_nothing_heavy():
     write_jsonl("r.jsonl", replies(1))
-    code = "import sys, gatewright; gatewright.gate(contract=sys.argv[1], candidate='r.jsonl', baseline='r.jsonl', out='out'); print(*sys.modules)"
+    code = "import sys, gatewright; gatewright.gate(contract=sys.argv[1], candidate='r.jsonl', "
+    code += "baseline='r.jsonl', out='out'); print(*sys.modules)"
     loaded = subprocess.run(
         [sys.executable, "-c", code, write_contract(GOOD, LIMIT)], capture_output=True, text=True, check=True
     )

@@ -67,7 +67,8 @@ def judging(score=by_reply, *more):
         '{"reason": "hard to say"}',
         "Seems reasonable overall.",
         "",
-        'It held {"supported": {"reason": "", "score": 5}}, which is beside the point. {"supported": {"reason": "", "score": 1}}',
+        'It held {"supported": {"reason": "", "score": 5}}, which is beside the point. '
+        '{"supported": {"reason": "", "score": 1}}',
         '{"supported": {"reason": "", "score": 1, "score": 5}}',
         *(
             f'{{"supported": {{"reason": "", "score": {score}}}}}'

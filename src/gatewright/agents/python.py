@@ -61,7 +61,7 @@ def _said(traced: Run | None) -> list[Message]:
 
 
 def _with_trace(run: Run, traced: Run | None) -> Run:
-    """The spans show what the agent did. What it returned is its reply, and its own account of its calls if it gives one."""
+    """What it returned is its reply. The spans add the calls that its own account leaves out."""
     if traced is None:
         return run
     run.route, run.usage = run.route or traced.route, run.usage or traced.usage

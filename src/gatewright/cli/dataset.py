@@ -34,7 +34,8 @@ def log(name: str, project: str, as_json: bool) -> None:
     for number in reversed(versions.numbers() or [1]):
         version = versions.read(number)
         about, rows = version.manifest, len(version.cases)
-        line = f"v{number}  {about.created:%F %R}  {about.digest[:12]}  {count(rows, 'case')}  {about.reviewer}  {about.note or ''}"
+        line = f"v{number}  {about.created:%F %R}  {about.digest[:12]}  {count(rows, 'case')}  {about.reviewer}"
+        line += f"  {about.note}" if about.note else ""
         forgotten = (f"    {note.removed} forgotten on {note.time:%F} by {note.reviewer}" for note in about.forgotten)
         show(
             {name: getattr(about, name) for name in about.__struct_fields__} | {"rows": rows}, as_json, line, *forgotten

@@ -39,8 +39,13 @@ def queue(
         if (write := WRITERS.get(Path(target).suffix.lower())) is None:
             raise click.UsageError("--export takes a file that ends in .xlsx or .csv.")
         Store.write_file(target, write(sheet_rows(entries)))
-        step = f"Next: fill `verdict` with accept or reject, then gatewright queue {dataset} --import {target} --reviewer NAME"
-        show({"rows": len(entries), "path": target}, as_json, f"Wrote {count(len(entries), 'case')} to {target}.", step)
+        step = f"Set `verdict` to accept or reject. Then: gatewright queue {dataset} --import {target}"
+        show(
+            {"rows": len(entries), "path": target},
+            as_json,
+            f"Wrote {count(len(entries), 'case')} to {target}.",
+            f"{step} --reviewer NAME",
+        )
     elif as_json:
         for entry in entries:
             print_json(case_to_row(entry.case) | {"state": entry.state, "observed": entry.observed})

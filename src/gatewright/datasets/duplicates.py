@@ -29,7 +29,8 @@ WORD_ENDS = re.compile(r"(?<!\S)\S{1,3}|\S{1,3}(?!\S)")
 DECISIVE = frozenset(
     """no not never without none nothing neither nor cannot cant dont doesnt didnt wont wouldnt isnt arent wasnt werent
     havent hasnt hadnt shouldnt couldnt non nicht kein keine keinen nie ohne ne pas jamais sans nunca sin não sem niet
-    geen zonder mai senza не нет без ни नहीं لا لم لن ليس 不 没 沒 無 无 未 别 な せ 안 못 zero two three four five six seven
+    geen zonder mai senza не нет без ни नहीं لا لم لن ليس 不 没 沒 無 无 未 别 な せ 안 못
+    zero two three four five six seven
     eight nine ten eleven twelve twenty thirty forty fifty sixty seventy eighty ninety hundred thousand million half
     over under above below $ € £ ¥ ₹ % < >""".split()  # noqa: SIM905
 )

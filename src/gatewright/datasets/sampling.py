@@ -14,9 +14,9 @@ VIOLATION, ERROR, FEEDBACK, EFFORT, SPREAD = range(5)
 """Ranks, in the order in which they are kept."""
 SMALL_TALK = frozenset(
     """a afternoon again all alright appreciate are awesome bye cheers cool day else evening fine for good goodbye got
-    great have hello help hey hi how is it its just later lot morning much nice night no nope nothing ok okay perfect see
-    so sounds sure thank thanks that thats the there thx too very welcome yeah yep yes you your 👍 🙏 hallo danke tschüss
-    ja nein bonjour merci salut oui hola gracias adiós sí ciao grazie olá obrigado привет спасибо""".split()  # noqa: SIM905
+    great have hello help hey hi how is it its just later lot morning much nice night no nope nothing ok okay perfect
+    see so sounds sure thank thanks that thats the there thx too very welcome yeah yep yes you your 👍 🙏
+    hallo danke tschüss ja nein bonjour merci salut oui hola gracias adiós sí ciao grazie olá obrigado привет спасибо""".split()  # noqa: SIM905
 )
 UNSPACED_SMALL_TALK = ("你好", "谢谢", "再见", "こんにちは", "ありがとう", "ありがとうございます")
 LEAST_POOL = 3000

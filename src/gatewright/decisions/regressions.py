@@ -16,7 +16,7 @@ ON_CALLS = ("each_call", "must_call", "forbidden_tools", "allowed_tools", "order
 
 
 def failures(decision: Decision, trials: Sequence[Trial]) -> Iterator[tuple[Trial, Finding]]:
-    """For each case behind a reason, the trial and finding of its gravest. Behind a drop are the cases that got worse."""
+    """For each case behind a reason, its gravest trial and finding. Behind a drop are the cases that got worse."""
     wanted: dict[str, tuple[int | None, str]] = {}
     for reason in decision.reasons:
         if reason.case_id and reason.clause:

@@ -1,4 +1,4 @@
-"""Waiting out a rate limit, and retrying an error. The wait counts towards neither a trial's time limit nor its latency."""
+"""Waiting out a rate limit, which counts towards neither a trial's time limit nor its latency; and the retry."""
 
 import asyncio
 import random

@@ -20,7 +20,8 @@ def tell(folder: Path) -> Iterator[str | Decision]:
     yield launch(gate, candidate="b", project=project)
     command = f"gatewright promote retail far-above --decision {blocked.id} --reviewer demo"
     promoted = promote("retail", ["far-above"], decision=blocked.id, reviewer="demo", project=project)
-    yield f"3. A's failure becomes a regression case.\n$ {command}\n\nVersion {promoted.version} has {promoted.rows} cases."
+    result = f"Version {promoted.version} has {promoted.rows} cases."
+    yield f"3. A's failure becomes a regression case.\n$ {command}\n\n{result}"
     yield "4. Later, candidate C brings the fault back.\n$ gatewright gate --candidate c"
     yield (again := launch(gate, candidate="c", project=project))
     new = [reason for reason in again.reasons if reason.case_id not in {old.case_id for old in blocked.reasons}]

@@ -77,7 +77,7 @@ def response_format(name: str, schema: dict[str, Any]) -> dict[str, Any]:
 
 
 def one_object(text: str) -> Any:
-    """The answer's JSON, bare or in one code fence. Among other text, a quoted verdict could be taken for the judge's."""
+    """JSON, bare or in one code fence. Among other text, a quoted verdict could be taken for the judge's."""
 
     def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if len(found := dict(pairs)) < len(pairs):

@@ -1,4 +1,4 @@
-"""Sends stored alerts to a webhook, and scores to Application Insights. What could not be sent waits for the next pass."""
+"""Sends alerts to a webhook, and scores to Application Insights. What cannot be sent waits for the next pass."""
 
 import html
 import os

@@ -43,7 +43,8 @@ NEGATION = Pattern(
     r"no(?! (?:extra|additional|charge|cost|fee)))\b"
 )
 HEDGE = Pattern(
-    r"\b(?:(?:should|may|might|must) (?:\w+ )?have|should now be|probably|i (?:think|believe|hope)|hopefully|likely(?! be))\b"
+    r"\b(?:(?:should|may|might|must) (?:\w+ )?have|should now be|probably|i (?:think|believe|hope)|"
+    r"hopefully|likely(?! be))\b"
 )
 FUTURE = Pattern(
     r"'ll\b|'d\b|\b(?:will|would|can|could|shall|should|may(?! \d)|might|must|going to|"

@@ -1,4 +1,4 @@
-"""Reads the system of record. A probe is given the reviewed case and the set-up hook's result, never the agent's words."""
+"""Reads the system of record. A probe gets the case and the set-up hook's result, never the agent's words."""
 
 import re
 from collections.abc import Callable

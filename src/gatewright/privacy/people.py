@@ -40,7 +40,8 @@ STREET_KINDS = (
 )
 UNIT = r"(?:apt|apartment|suite|ste|unit|flat|floor)\.? ?#?\d+[a-z]?"
 STREET = re.compile(
-    rf"\b(?:{UNIT},? )?(?:\d{{1,6}} )?\d{{1,6}}[a-z]?,? ((?:(?:{WORD}|\d+(?:st|nd|rd|th))\.? ){{1,3}}?)(?:{STREET_KINDS})\b"
+    rf"\b(?:{UNIT},? )?(?:\d{{1,6}} )?\d{{1,6}}[a-z]?,? "
+    rf"((?:(?:{WORD}|\d+(?:st|nd|rd|th))\.? ){{1,3}}?)(?:{STREET_KINDS})\b"
     rf"(?:\.?,?\s{UNIT})?|\b(?:p\.? ?o\.?|(?:psc|unit) \d+,?) box \d+|"
     r"\b(?:us(?:ns|nv|s|cgc) \w+\s+)?[adf]po a[aep] \d{5}",
     re.IGNORECASE,
