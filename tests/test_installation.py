@@ -34,7 +34,8 @@ def wheel():
 def test_the_last_commit_installs_and_runs_outside_the_checkout(package):
     run(UV, "venv", "--quiet", "--python", sys.executable, "env")
     run(UV, "pip", "install", "--quiet", "--python", "env", "--constraint", ROOT / "constraints.txt", package())
-    assert all(word in run("env/bin/gatewright", "demo", "shop") for word in ("BLOCK", "AR-002", "PASS"))
+    story = run("env/bin/gatewright", "demo", "shop")
+    assert all(word in story for word in ("BLOCK", "AR-002", "PASS"))
     assert "PASS" in run("env/bin/gatewright", "gate", "--project", "shop", "--html", "report.html")
     run("env/bin/python", "-c", "from gatewright.judges.rubrics import load_rubric; load_rubric('safety', None)")
     assert list(Path("env").rglob("web/pages/review.html"))

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 LARGEST_HASHED = 5_000_000
-INSTALLED = (sys.prefix, sys.base_prefix, "/etc/", "/usr/")
+INSTALLED = (sys.prefix, sys.base_prefix, str(Path(__file__).parent.parent), "/etc/", "/usr/")
 UNSEEN = {"subprocess.Popen", "os.system", "os.posix_spawn", "os.fork"}
 
 _watcher: ContextVar["Inputs | None"] = ContextVar("watcher", default=None)

@@ -16,7 +16,8 @@ SMALL_TALK = frozenset(
     """a afternoon again all alright appreciate are awesome bye cheers cool day else evening fine for good goodbye got
     great have hello help hey hi how is it its just later lot morning much nice night no nope nothing ok okay perfect
     see so sounds sure thank thanks that thats the there thx too very welcome yeah yep yes you your 👍 🙏
-    hallo danke tschüss ja nein bonjour merci salut oui hola gracias adiós sí ciao grazie olá obrigado привет спасибо""".split()  # noqa: SIM905
+    hallo danke tschüss ja nein bonjour merci salut oui hola
+    gracias adiós sí ciao grazie olá obrigado привет спасибо""".split()  # noqa: SIM905
 )
 UNSPACED_SMALL_TALK = ("你好", "谢谢", "再见", "こんにちは", "ありがとう", "ありがとうございます")
 LEAST_POOL = 3000
