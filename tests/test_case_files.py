@@ -17,6 +17,7 @@ FILES = {
     "unicode.tsv": (
         "id\tquery\tintent\tmust_pass\tsku\r\n00420\tGutschrift über 12,50, bitte \trefund\tx\t007\r\n"
     ).encode("utf-16"),
+    "titled.csv": f"Cases for January\n\n{CSV}".encode(),
     "list.json": json.dumps(ROWS, indent=2).encode("utf-8-sig"),
     "action.json": json.dumps({"name": "set", "evaluators": [], "data": ROWS}).encode(),
     "lines.JSONL": f"\r\n{json.dumps(ROWS[0])}\r\n\r\n".encode("utf-8-sig"),

@@ -23,6 +23,7 @@ def clean(text):
         ("My number: {}", "(202) 555-0147"),
         ("Charge {} please", "4111 1111 1111 1111"),
         ("Pay into {}", "DE89 3704 0044 0532 0130 00"),
+        ("Ring {}", "+44\u00a020\u00a07946\u20110958"),
         ("SSN {}", "078-05-1120"),
         ("My passport number is {}", "X1234567"),
         ("It came from {}.", "8.8.4.4"),

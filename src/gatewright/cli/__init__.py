@@ -1,6 +1,8 @@
 """The command line. Each command is a module of this package, imported only when it is run."""
 
 import importlib
+import io
+import sys
 from typing import Any
 
 import click
@@ -53,6 +55,8 @@ class Commands(click.Group):
         from gatewright.orchestration import collect_seldom
 
         collect_seldom()
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # A terminal may lack a character that a case has.
         try:
             return super().invoke(ctx)
         except (click.ClickException, click.exceptions.Exit, BrokenPipeError):

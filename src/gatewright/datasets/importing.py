@@ -6,14 +6,14 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from gatewright.datasets.tables import READERS, Cells, Rows
+from gatewright.datasets.tables import QUERY_ALIASES, READERS, Cells, Rows
 from gatewright.errors import InputError
 from gatewright.runs import Case, case_from_row, parse_messages, parse_result
 from gatewright.runs.case import CASE_FIELDS
 from gatewright.store.text import read_bytes
 
 ALIASES = {
-    "query": ("question", "input", "prompt", "utterance", "text"),
+    "query": QUERY_ALIASES,
     "intent": ("category",),
     "id": ("case_id",),
     "ground_truth": ("expected_answer", "reference_answer"),
@@ -73,7 +73,8 @@ def _case(row: Any) -> Case:
     if case.messages and not any(message.role == "user" for message in parse_messages(case.messages)):
         raise InputError("`messages` has no user turn to run. Add one.")
     if not ((case.query or "").strip() or case.messages or case.turns):
-        raise InputError(f"This row has no `query`, `messages` or `turns`. It has: {', '.join(row)[:200]}.")
+        filled = ", ".join(name for name, value in row.items() if value)
+        raise InputError(f"This row has no `query`, `messages` or `turns`. It has: {filled[:200]}.")
     return case
 
 

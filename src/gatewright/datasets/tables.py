@@ -14,6 +14,8 @@ from gatewright.errors import InputError
 from gatewright.store.text import decode
 
 Rows = Iterator[tuple[int, Any]]
+QUERY_ALIASES = ("question", "input", "prompt", "utterance", "text")
+TITLE_ROWS = 10
 BULLET = re.compile(r"(?:[-*+•]|\d+[.)])\s+(?:\[[ xX]\]\s+)?")
 MUST_PASS = re.compile(r"\s*[\[(]must[ _-]?pass[\])]\s*", re.IGNORECASE)
 
@@ -51,7 +53,8 @@ def csv_rows(data: bytes, path: Path) -> Rows:
     text = decode(data, path)
     if declared := re.match(r'"?sep=(.)"?(?=[\r\n])', text):
         text = text[declared.end() :]
-    header = text.lstrip().partition("\n")[0]
+    opening = text.lstrip().split("\n", TITLE_ROWS)[:TITLE_ROWS]
+    header = next((line for line in opening if _is_header(re.split(r'[,;\t|"]', line))), opening[0])
     delimiter = declared[1] if declared else max("\t,;|" if path.suffix == ".tsv" else ",;\t|", key=header.count)
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)
@@ -63,7 +66,7 @@ def csv_rows(data: bytes, path: Path) -> Rows:
 
 
 def workbook_rows(data: bytes, path: Path) -> Rows:
-    """The rows of every visible sheet that is not empty."""
+    """The rows of every visible sheet of cases. A sheet of notes beside them is left out."""
     import python_calamine as calamine
 
     try:
@@ -72,8 +75,9 @@ def workbook_rows(data: bytes, path: Path) -> Rows:
         sheets = [_grid(book.get_sheet_by_name(name, load_merged_cells=True)) for name in names]
     except calamine.CalamineError as error:
         raise InputError(f"This is not a readable workbook ({error}). Save it again as xlsx.", path) from None
-    for sheet in sheets:
-        yield from _table(enumerate(([_cell_text(cell) for cell in row] for row in sheet), 1), path)
+    texts = [[[_cell_text(cell) for cell in row] for row in sheet] for sheet in sheets]
+    for sheet in [sheet for sheet in texts if any(map(_is_header, sheet[:TITLE_ROWS]))] or texts:
+        yield from _table(enumerate(sheet, 1), path)
 
 
 def _grid(sheet: Any) -> list[list[Any]]:
@@ -89,10 +93,16 @@ def _cell_text(cell: int | float | str | date | time | timedelta) -> str:
     return str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell)
 
 
+def _is_header(cells: list[str]) -> bool:
+    return any(cell.strip().lower() in ("query", "messages", "turns", *QUERY_ALIASES) for cell in cells)
+
+
 def _table(rows: Iterable[tuple[int, list[str]]], path: Path) -> Rows:
-    header: list[str] = []
-    for line, cells in rows:
-        cells = [cell.strip().replace("\r\n", "\n") for cell in cells]
+    """Rows above the header, such as a title, are left out."""
+    rows, header = list(rows), list[str]()
+    start = next((place for place, (_, cells) in enumerate(rows[:TITLE_ROWS]) if _is_header(cells)), 0)
+    for line, cells in rows[start:]:
+        cells = [cell.strip().replace("\r\n", "\n").replace("\u00a0", " ") for cell in cells]
         if any(cells) and not header:
             header = cells
             if repeated := next((name for name in header if name and header.count(name) > 1), None):
@@ -122,7 +132,7 @@ def list_rows(data: bytes, path: Path) -> Rows:
 
     Where there are bullets, only they are questions, and an indented line continues the one before.
     """
-    lines = decode(data, path).splitlines()
+    lines = decode(data, path).replace("\u00a0", " ").splitlines()
     bulleted = any(BULLET.match(line.strip()) for line in lines)
     heading: dict[str, Any] = {}
     rows: list[tuple[int, dict[str, Any]]] = []

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 from gatewright.privacy.addresses import find_addresses
-from gatewright.privacy.kinds import Span
+from gatewright.privacy.kinds import Span, plain_spacing
 from gatewright.privacy.model import NameModel, Word
 from gatewright.privacy.people import AMBIGUOUS, DATES, ORDINARY
 from gatewright.privacy.standins import is_stand_in
@@ -38,7 +38,8 @@ class Entities:
     def prepare(self, texts: Iterable[str]) -> None:
         """Read, on all cores, what has not been read before."""
         self._split = {
-            text: self._split[text] if text in self._split else list(self._sentences(text)) for text in texts
+            text: self._split[text] if text in self._split else list(self._sentences(plain_spacing(text)))
+            for text in texts
         }
         new = {shown for sentences in self._split.values() for _, shown in sentences} - self._tagged.keys()
         if new and self._model.session:

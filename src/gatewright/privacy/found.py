@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import permutations
 
-from gatewright.privacy.kinds import Kind, Span
+from gatewright.privacy.kinds import Kind, Span, plain_spacing
 from gatewright.privacy.people import AMBIGUOUS, LETTERS, NOT_IN_HANDLES, ORDINARY
 from gatewright.privacy.standins import StandIns, is_stand_in
 
@@ -36,10 +36,10 @@ class Found:
                 continue
             self.spans.setdefault(place, []).append(span)
             if len(value) >= SHORTEST_SPREAD and value.lower() not in ORDINARY:
-                self.values.setdefault(value, span.kind)
+                self.values.setdefault(plain_spacing(value), span.kind)
 
     def replace(self, text: str, kind: Kind | None) -> str:
-        spans = [*self.spans.get((text, kind), ()), *self._repeats(text)]
+        spans = [*self.spans.get((text, kind), ()), *self._repeats(plain_spacing(text))]
         parts, done = [], 0
         for span in sorted(spans, key=lambda span: (span.start, -span.end)):
             if span.start >= done:

@@ -42,6 +42,14 @@ BUSINESS = (
 )
 
 
+LOOKALIKES = str.maketrans("\u00a0\u2007\u2009\u202f\u2010\u2011\u2012\u2013\uff20", "    ----@")
+
+
+def plain_spacing(text: str) -> str:
+    """With plain spaces and hyphens for those that word processors put in. Every character keeps its place."""
+    return text if text.isascii() else text.translate(LOOKALIKES)
+
+
 def key_words(key: str) -> str:
     """`billingAddress1` and `billing_address1` as `billing address1`."""
     return " ".join(re.findall(r"[a-z0-9]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", key).lower()))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from gatewright.errors import InputError
 from gatewright.privacy.document import Walker
 from gatewright.privacy.found import Found, Place
-from gatewright.privacy.kinds import Kind, Span, key_words
+from gatewright.privacy.kinds import Kind, Span, key_words, plain_spacing
 from gatewright.privacy.patterns import find_bare_numbers, find_patterns
 from gatewright.privacy.people import asked_for, find_people
 from gatewright.privacy.settings import PrivacySettings
@@ -95,11 +95,11 @@ class Redactor:
             nonlocal before
             is_said = kind == "said"
             asked = asked_for(before) if is_said and before else None
-            found.add((text, kind), self._spans(text, None if is_said else kind, asked))
+            found.add((text, kind), self._spans(plain_spacing(text), None if is_said else kind, asked))
             if entities and _is_prose(text, kind):
                 found.add((text, kind), entities.find(text))
             if is_said and (asked or not before.endswith("?")):
-                bare.extend(((text, kind), span) for span in find_bare_numbers(text))
+                bare.extend(((text, kind), span) for span in find_bare_numbers(plain_spacing(text)))
             before = "" if is_said else text if " " in text else before
             return text
 
@@ -123,4 +123,4 @@ class Redactor:
 
 
 def _is_prose(text: str, kind: Kind | None) -> bool:
-    return kind == "said" or (kind is None and not text.islower()) or " " in text
+    return kind == "said" or (kind is None and not text.islower()) or " " in plain_spacing(text)

@@ -56,6 +56,7 @@ def _live(scores: Iterable[Score]) -> dict[str, list[Point]]:
     points: dict[str, list[Point]] = defaultdict(list)
     for (clause, day), rows in table.groupby(["clause", "day"]):
         series, version, runs = points[str(clause)], ", ".join(sorted(set(rows.version) - {""})), int(rows.runs.sum())
-        changes = [f"agent {version}"] if series and series[-1].version != version else []
+        new = set(rows.version) - {"", *series[-1].version.split(", ")} if series else ()
+        changes = [f"agent {name}" for name in sorted(new)]
         series.append(Point(day_of(int(str(day)) * 86400), rows.runs[rows.passed].sum() / runs, runs, version, changes))
     return points

@@ -16,9 +16,10 @@ ADVICE = {
 
 
 def headline(decision: Decision) -> str:
+    verdict = HEADLINES[decision.decision]
     if signoff := decision.signoff:
-        return f"{decision.candidate.agent} was {'approved' if signoff.approved else 'refused'} by {signoff.reviewer}"
-    return f"{decision.candidate.agent} {HEADLINES[decision.decision]}"
+        verdict = f"was {'approved' if signoff.approved else 'refused'} by {signoff.reviewer}"
+    return f"Candidate {decision.candidate.agent} {verdict}"
 
 
 def sides(decision: Decision) -> dict[str, SideSummary]:
@@ -81,7 +82,7 @@ def spend(side: SideSummary) -> str:
     if usage is None:
         return ""
     tokens = f"{usage.input_tokens:,} tokens in, {usage.output_tokens or 0:,} out" if usage.input_tokens else ""
-    latency = f"{usage.latency / (side.trials + side.retried):.2f} s a trial" if usage.latency else ""
+    latency = f"{1000 * usage.latency / (side.trials + side.retried):,.0f} ms a trial" if usage.latency else ""
     return ", ".join(filter(None, (tokens, f"cost {usage.cost:.4g}" if usage.cost else "", latency)))
 
 

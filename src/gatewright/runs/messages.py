@@ -87,6 +87,8 @@ class Conversation:
             self.messages.append(Message("system", _text(item.get("content", item.get("parts")))))
         elif role is None:
             self._responses_item(item)
+        elif role != (plain := role.strip().lower()):
+            self.add(item | {"role": plain})
         else:
             raise TypeError
 
