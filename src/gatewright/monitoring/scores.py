@@ -35,11 +35,10 @@ class Score(Struct, kw_only=True, gc=False):
 
 class _Key(Struct, gc=False):
     trace_id: str
-
-
-class _Turn(Struct, gc=False):
-    trace_id: str
     conversation: str | None
+
+
+class _Turn(_Key):
     places: list[Place]
 
 
@@ -47,7 +46,7 @@ class Scores:
     def __init__(self, store: Store, folder: str) -> None:
         self._store, self._folder = store, f"{folder}/scores"
         self._listed: dict[str, list[str]] = {}
-        self._ids: dict[str, Any] = {}
+        self._hashes: dict[str, dict[str, Any]] = {}
 
     def parts(self, scores: Iterable[Score]) -> Iterator[tuple[str, bytes]]:
         """A file's name holds the times of its first and last run, so that most files need not be opened."""
@@ -63,22 +62,14 @@ class Scores:
 
     def already(self, ids: Sequence[str], times: Sequence[float]) -> list[bool]:
         """Which of the traces have a score. Only scores from about the same time are read."""
-        import numpy as np
-
-        keys = self._around(times, SAME_TRACE)
-        self._ids = {key: self._ids.get(key, None) for key in keys}
-        hashes, found = np.array([hash(trace_id) for trace_id in ids], np.int64), np.zeros(len(ids), bool)
-        for key in keys:
-            if self._ids[key] is None:
-                self._ids[key] = np.sort(np.array([hash(row.trace_id) for row in self._read(key, _Key)], np.int64))
-            found |= self._ids[key][np.searchsorted(self._ids[key], hashes).clip(max=len(self._ids[key]) - 1)] == hashes
-        return list(found.tolist())
+        found = self._look_up("trace_id", ids, self._around(times, SAME_TRACE))
+        return [any(hits) for hits in zip(*found.values(), strict=True)] if found else [False] * len(ids)
 
     def earlier_turns(self, conversations: set[str], times: Sequence[float]) -> dict[str, dict[str, list[Place]]]:
         """For each conversation, its traces that were scored within a day."""
         turns: dict[str, dict[str, list[Place]]] = defaultdict(dict)
-        for key in self._around(times, DAY):
-            for row in self._read(key, _Turn):
+        for key, hits in self._look_up("conversation", list(conversations), self._around(times, DAY)).items():
+            for row in self._read(key, _Turn) if any(hits) else ():
                 if row.conversation in conversations:
                     turns[row.conversation][row.trace_id] = row.places
         return turns
@@ -87,6 +78,19 @@ class Scores:
         for key in self._store.list(self._folder):
             if _span(key)[1] >= start:
                 yield from (score for score in self._read(key, Score) if score.time >= start)
+
+    def _look_up(self, column: str, values: Sequence[str], keys: list[str]) -> dict[str, list[bool]]:
+        """For each file, which of the values its column has. Only the hashes of the files last asked for are kept."""
+        import numpy as np
+
+        known = self._hashes.get(column, {})
+        for key in set(keys) - known.keys():
+            known[key] = np.sort(np.array([hash(getattr(row, column)) for row in self._read(key, _Key)], np.int64))
+        self._hashes[column] = known = {key: known[key] for key in keys}
+        sought = np.array([hash(value) for value in values], np.int64)
+        return {
+            key: (have[np.searchsorted(have, sought) % len(have)] == sought).tolist() for key, have in known.items()
+        }
 
     def _around(self, times: Sequence[float], margin: int) -> list[str]:
         slots = {int(time // margin) for time in times}

@@ -6,13 +6,14 @@ from collections.abc import Iterator
 from gatewright.runs import Run
 from gatewright.runs.run import total
 
-MOST_REMEMBERED = 20_000
+MOST_REMEMBERED = 10_000
 
 
 class Stitcher:
     def __init__(self) -> None:
         self._open: OrderedDict[tuple[str | None, str | None], Run] = OrderedDict()
         self._latest: OrderedDict[str, Run] = OrderedDict()
+        self._forgotten: set[int] = set()
 
     def add(self, runs: list[Run]) -> Iterator[Run]:
         """The runs in order of time. One that a later trace may continue is held back."""
@@ -46,17 +47,16 @@ class Stitcher:
         if run.conversation_id is None:
             return run
         earlier = self._latest.pop(run.conversation_id, None)
-        if earlier and all(message.role == "system" for message in run.history):
-            if earlier.time and run.time and earlier.time > run.time:  # It came late, and what was before it is gone.
+        if all(message.role == "system" for message in run.history):
+            if hash(run.conversation_id) in self._forgotten or (earlier and _time(earlier) > _time(run)):
                 run.missing.append("history")
-            else:
-                run.history += [
-                    message for message in (*earlier.history, *earlier.messages) if message.role != "system"
-                ]
+            elif earlier:
+                run.history += earlier.messages
                 run.missing += ["history"] * bool({"history", "query", "calls"} & set(earlier.missing))
-        self._latest[run.conversation_id] = run
+        said = [message for message in (*run.history, *run.messages) if message.role != "system"]
+        self._latest[run.conversation_id] = Run(messages=said, missing=run.missing, time=run.time)
         if len(self._latest) > MOST_REMEMBERED:
-            self._latest.popitem(last=False)
+            self._forgotten.add(hash(self._latest.popitem(last=False)[0]))
         return run
 
 
