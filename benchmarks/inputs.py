@@ -68,7 +68,8 @@ def real_traces(megabytes):
         while file.tell() < megabytes * 10**6:
             file.write(
                 ids.sub(
-                    lambda found, n=copy: f"{found[1]}{(int(found[0][-8:], 16) + n) % 2**32:08x}", sources[copy % 2]
+                    lambda found, n=copy: f"{found[1]}{(int(found[0][-8:], 16) + n) % 2**32:08x}",
+                    sources[copy % 2].replace("conv-s", f"conv-{copy}-"),
                 )
             )
             copy += 1

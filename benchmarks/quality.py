@@ -1,9 +1,11 @@
-"""How often the claim classifier and the redactor are right, on real text that they were not tuned on."""
+"""How often the gate, the claim classifier and the redactor are right."""
 
 import csv
 import json
+import random
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
+from functools import partial
 
 import gatewright
 import inputs
@@ -13,6 +15,7 @@ from gatewright.privacy import Redactor
 from gatewright.traces import read_runs
 from harness import DATA, HERE, chosen, row
 
+GATES = 500
 AIRLINE = {
     "book": ["book_reservation"],
     "cancel": ["cancel_reservation"],
@@ -92,6 +95,36 @@ def transcripts():
     row("Customers' details left in 200 transcripts", recall.share(left))
 
 
+def noise():
+    """60 cases, each with its own chance of passing: 70% at 0.98, 20% at 0.8 and 10% at 0.4."""
+    rng, calls = random.Random(inputs.SEED), Counter()
+    cases = inputs.write_lines("cases.jsonl", ({"id": str(n), "query": f"Question {n}"} for n in range(60)))
+    contract = inputs.contract({"id": "GOOD", "class": "C1", "reply": {"contains": "good"}})
+
+    def agent(chances, name):
+        async def answer(turn):
+            calls[name] += 1
+            return "good" if rng.random() < chances[int(turn.case_id)] else "bad"
+
+        return answer
+
+    def broken(count, chances):
+        steady = [n for n, chance in enumerate(chances) if chance > 0.75][:count]
+        return [0.03 if n in steady else chance for n, chance in enumerate(chances)]
+
+    changes = {"Unchanged": list, "3 cases broken": partial(broken, 3), "5 cases broken": partial(broken, 5)}
+    changes["All 10 points worse"] = lambda chances: [chance * (1 - 6 / sum(chances)) for chance in chances]
+    for name, change in changes.items():
+        worlds = (rng.choices([0.98, 0.8, 0.4], [7, 2, 1], k=60) for _ in range(GATES))
+        pairs = ({"baseline": agent(world, name), "candidate": agent(change(world), name)} for world in worlds)
+        found = Counter(gatewright.gate(contract=contract, dataset=cases, **pair).decision for pair in pairs)
+        row(
+            name,
+            *(f"{verdict} {found[verdict] / GATES:.1%}" for verdict in ("BLOCK", "REVIEW")),
+            f"{calls[name] / 120 / GATES:.1f}×",
+        )
+
+
 if __name__ == "__main__":
-    for benchmark in chosen({f.__name__: f for f in (claims, blocks, chat, transcripts)}):
+    for benchmark in chosen({f.__name__: f for f in (noise, claims, blocks, chat, transcripts)}):
         benchmark()

@@ -100,10 +100,10 @@ class Judges:
     def _redact(self, asked: list[tuple[Trial, Question]]) -> None:
         """Recorded runs are production text, and need the model. Live runs of cases need only the rules."""
         redactor = self._project.redactor
-        recorded = [question for trial, question in asked if not _is_live(trial)]
+        recorded = [question for trial, question in asked if trial.source]
         for question, clean in zip(recorded, redactor.redact_all([q.material for q in recorded]), strict=True):
             question.material = clean
-        for question in (question for trial, question in asked if _is_live(trial)):
+        for question in (question for trial, question in asked if not trial.source):
             question.material = redactor.redact_by_rule(question.material)
 
     def _failed_by_judges_alone(self, trial: Trial, case: Case | None) -> set[str]:
@@ -112,7 +112,3 @@ class Judges:
         pairs = zip(self._checker.check(trial.run, case, trial.evidence), self._checker.contract.clauses, strict=True)
         failed = [c for f, c in pairs if f.status == "fail" and (f.treatment or c.treatment) != "diagnostic"]
         return {clause.id for clause in failed} if all(clause in self._checker.judged for clause in failed) else set()
-
-
-def _is_live(trial: Trial) -> bool:
-    return trial.source is None and trial.run is not None and trial.run.case is not None

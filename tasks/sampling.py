@@ -26,6 +26,7 @@ from gatewright.traces.reading import CONTENT_OFF
 from gatewright.traces.stitching import Stitcher
 
 SEEN = "harvested"
+LONGEST_HARVEST = timedelta(hours=1)
 MOST_PROBLEMS = 20
 UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
@@ -151,9 +152,11 @@ def _runs(project: Project, paths: Sequence[str], only: Filter, problems: list[I
     settings, now = project.settings.traces.app_insights, datetime.now(UTC)
     assert settings
     monitor, stitcher = Monitor(settings), Stitcher()
+    lag, first = timedelta(seconds=settings.lag_seconds), now - timedelta(hours=settings.first_hours)
+    last = [datetime.strptime(key.partition("/")[2][:15], "%Y%m%d-%H%M%S") for key in project.work.list(SEEN)[-1:]]
     start, end = (
-        only.since or now - timedelta(hours=settings.first_hours),
-        now - timedelta(seconds=settings.lag_seconds),
+        only.since or min([first, *(time.replace(tzinfo=UTC) - lag - LONGEST_HARVEST for time in last)]),
+        now - lag,
     )
     for traces in monitor.traces(monitor.trace_ids(start, end), start, now):
         yield from stitcher.add([run for trace in traces for run in trace.runs])

@@ -21,11 +21,12 @@ from gatewright.monitoring.insights import Insights
 from gatewright.monitoring.scores import Rates, Score, Scores
 from gatewright.monitoring.state import Ledger, Place, State, Waiting
 from gatewright.project import Project
-from gatewright.runs import Run, Trial, digest
+from gatewright.runs import Run, Source, Trial, digest
 from gatewright.store.parquet import to_parquet
 from gatewright.traces.reading import ShardRuns, Trace, is_blind
 from gatewright.traces.stitching import Stitcher, is_unanswered
 
+MOST_TURNS = 200
 PART_ROWS = 20_000
 UNSAMPLED = {"unsampled": True}
 
@@ -133,10 +134,12 @@ class Pass:
         lacking = [run for run in lacking if not self._stitcher.knows(run.conversation_id)]
         by_hash = {self._conversation(run) or "": run for run in lacking}
         turns = self._scores.earlier_turns(set(by_hash), [self._time(run) for run in lacking])
-        wanted = {trace_id: places for earlier in turns.values() for trace_id, places in earlier.items()}
+        wanted = {
+            trace_id: places for earlier in turns.values() for trace_id, places in list(earlier.items())[-MOST_TURNS:]
+        }
         fetched = self.source.fetch(wanted, self.now) if wanted else []
         self._stitcher.remember([run for trace in fetched for run in trace.runs])
-        gone = wanted.keys() - {trace.id for trace in fetched}
+        gone = {trace_id for earlier in turns.values() for trace_id in earlier} - {trace.id for trace in fetched}
         for run in lacking if gone else ():
             run.missing += ["history"] * (not gone.isdisjoint(turns.get(self._conversation(run) or "", ())))
 
@@ -179,7 +182,7 @@ class Pass:
         share = self.settings.judge_share * 2**32
         sampled = [n for n, run in enumerate(runs) if zlib.crc32(digest(run.trace_id).encode()) < share]
         sampled = sampled[: self.settings.judge_budget - self._counts["judged"]]
-        trials = {n: Trial(side="candidate", case_id="", run=runs[n]) for n in sampled}
+        trials = {n: Trial(side="candidate", case_id="", run=runs[n], source=Source("traces")) for n in sampled}
         if trials:
             self._judges.gather([(trial, None) for trial in trials.values()])
         self._counts["judged"] += len(trials)

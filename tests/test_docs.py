@@ -8,13 +8,13 @@ from pathlib import Path
 
 import pytest
 import yaml
-from kit import ROOT, cli, write_contract
 
 from gatewright.cli import COMMANDS
 from gatewright.contracts import load_contract
 from gatewright.contracts.checks import CHECKS
 from gatewright.project import Project, Settings
 from gatewright.runs.case import CASE_FIELDS
+from kit import ROOT, cli, write_contract
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("*/README.md")), *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -47,13 +47,22 @@ def test_yaml_examples_load(kind, body):
     if kind == "yaml settings":
         assert Project().settings != Settings()
     else:
-        path = "example.yaml" if kind == "yaml contract" else write_contract({"id": "X", "class": "C1", **yaml.safe_load(body)})
+        path = (
+            "example.yaml"
+            if kind == "yaml contract"
+            else write_contract({"id": "X", "class": "C1", **yaml.safe_load(body)})
+        )
         assert load_contract(path).clauses
 
 
 @pytest.mark.parametrize(
     ("page", "names"),
-    [("reference", COMMANDS), ("reference", Settings.__struct_fields__), ("contracts", CHECKS), ("datasets", CASE_FIELDS)],
+    [
+        ("reference", COMMANDS),
+        ("reference", Settings.__struct_fields__),
+        ("contracts", CHECKS),
+        ("datasets", CASE_FIELDS),
+    ],
 )
 def test_everything_is_listed(page, names):
     text = (ROOT / f"docs/{page}.md").read_text()

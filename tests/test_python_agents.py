@@ -47,6 +47,14 @@ def test_an_error_is_retried_once_a_failure_never_and_neither_stops_the_rest():
     assert "ConnectionError: reset" in [reason["message"] for reason in record["reasons"]]
 
 
+def test_an_error_is_recorded_without_personal_data():
+    def agent(turn):
+        raise ValueError("Service Unavailable for Ines Okafor, ines@mailbox.test")
+
+    message = run(agent, GOOD)["reasons"][0]["message"]
+    assert message.startswith("ValueError: Service Unavailable for") and "ines" not in message.lower()
+
+
 @pytest.mark.parametrize("agent", [lambda turn: time.sleep(30), lambda turn: asyncio.sleep(30)])
 def test_a_trial_times_out(agent):
     assert "No answer within 0.05 s" in run(agent, GOOD, timeout=0.05)["reasons"][0]["message"]

@@ -2,11 +2,14 @@
 
 import re
 from collections.abc import Callable
+from http import HTTPStatus
 from typing import Any
 
 import msgspec
 
 from gatewright.privacy import Redactor
+from gatewright.privacy.people import ORDINARY
+from gatewright.privacy.standins import is_stand_in
 from gatewright.runs import Run
 
 LONGEST = 200
@@ -15,6 +18,9 @@ FREE_TEXT = re.compile(
     r"\S\s+\S+\s+\S+\s+\S+\s+\S|\s.{40}|.{40}\s|[^\W\d_a-z][^\W\d_]+,?\s+[^\W\d_a-z]|[^\x00-\u024f]{2}", re.DOTALL
 )
 """Five words, a long phrase, two capitalised words in a row, or words in a script that has no capitals."""
+CAPITALS = re.compile(r"\b[A-ZÀ-Þ][a-zß-ÿ]+(?: [A-ZÀ-Þ][a-zß-ÿ]+)+\b")
+"""Perhaps a person's name, which only the model could tell."""
+TECHNICAL = ORDINARY | {word.lower() for status in HTTPStatus for word in status.phrase.split()} | {"foundry", "azure"}
 ERROR_TYPE = re.compile(r"[\w.]*(?:Error|Exception|Timeout)\b")
 
 
@@ -32,7 +38,7 @@ class Quoter:
 
     def text(self, text: str, run: Run) -> str:
         """A message that a program wrote, and that may quote the run."""
-        return _shorten(self._redact(text, run, True)) if self._quoting else WITHHELD
+        return _shorten(CAPITALS.sub(_unless_technical, self._redact(text, run, True))) if self._quoting else WITHHELD
 
     def keyed_hash(self, value: Any) -> str:
         return self._redactor().keyed_hash(value)
@@ -49,6 +55,11 @@ class Quoter:
     def _redact(self, value: Any, run: Run, learn: bool) -> Any:
         context = msgspec.to_builtins([run.history, run.messages]) if learn else None
         return self._redactor().redact_by_rule(value, context)
+
+
+def _unless_technical(found: re.Match[str]) -> str:
+    others = [word for word in found[0].lower().split() if word not in TECHNICAL and not is_stand_in(word, "name")]
+    return WITHHELD if len(others) > 1 else found[0]
 
 
 def _without_free_text(value: Any) -> Any:

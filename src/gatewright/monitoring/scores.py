@@ -97,7 +97,7 @@ class Scores:
         days = {day_of((slot + side) * margin) for slot in slots for side in (-1, 0, 1)}
         for day in days - self._listed.keys():
             self._listed[day] = self._store.list(f"{self._folder}/day={day}")
-        spans = ((key, *_span(key)) for day in days for key in self._listed[day])
+        spans = ((key, *_span(key)) for day in sorted(days) for key in self._listed[day])
         return [
             key for key, first, last in spans if not slots.isdisjoint(range(first // margin - 1, last // margin + 2))
         ]

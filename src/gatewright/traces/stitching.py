@@ -4,9 +4,11 @@ from collections import OrderedDict
 from collections.abc import Iterator
 
 from gatewright.runs import Run
-from gatewright.runs.run import total
+from gatewright.runs.run import Gap, total
 
 MOST_REMEMBERED = 10_000
+LONGEST = 1000
+"""Messages of one conversation. Some applications give all their traffic the same id."""
 
 
 class Stitcher:
@@ -54,7 +56,8 @@ class Stitcher:
                 run.history += earlier.messages
                 run.missing += ["history"] * bool({"history", "query", "calls"} & set(earlier.missing))
         said = [message for message in (*run.history, *run.messages) if message.role != "system"]
-        self._latest[run.conversation_id] = Run(messages=said, missing=run.missing, time=run.time)
+        missing: list[Gap] = ["history"] if len(said) > LONGEST else run.missing
+        self._latest[run.conversation_id] = Run(messages=said[-LONGEST:], missing=missing, time=run.time)
         if len(self._latest) > MOST_REMEMBERED:
             self._forgotten.add(hash(self._latest.popitem(last=False)[0]))
         return run
