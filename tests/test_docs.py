@@ -74,7 +74,7 @@ def test_links_and_options_exist(page):
     text = page.read_text()
     for path, anchor in re.findall(r"\]\((?!https:)([^)#]+)#?([^)]*)\)", text):
         assert (page.parent / path).exists()
-        assert not anchor or f"# {anchor.replace('-', ' ')}\n" in (page.parent / path).read_text().lower()
+        assert not anchor or f"#-{anchor}\n" in (page.parent / path).read_text().lower().replace(" ", "-")
     for command, rest in re.findall(r"`gatewright ((?:dataset |rubric |contract )?[a-z]+)([^`]*)`", text):
         usage = cli(*command.split(), "--help").stdout
         assert all(option in usage for option in re.findall(r"--[a-z-]+", rest)), command
