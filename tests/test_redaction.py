@@ -58,6 +58,8 @@ def test_what_is_removed(text, value):
         "id 123e4567-e89b-12d3-a456-426614174000 at 1767225600000 and 2027-01-04T10:00:00Z",
         "call get_reservation_details for gift_card_7815826",
         "can i get a refund for the kettle i ordered 3 days ago",
+        "I made a transfer from France 2 days ago.",
+        "Visa and Mastercard, can I get them both?",
     ],
 )
 def test_what_is_left_alone(text):

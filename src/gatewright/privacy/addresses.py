@@ -9,7 +9,8 @@ from gatewright.privacy.people import DATES, ORDINARY, STREET_KINDS, UNIT
 # The pattern reads one letter for each word: Number, Location, Person or organisation, other capitalised Word,
 # Street, Unit, Code, a comma or line break, and x for anything else.
 ADDRESS = re.compile(r"(?:UN,*)?(?:N+[LPWS]*[LS]|N+[PW]+N|N*[LPW]*[LS][PW]*N|(?:N*[PW]+N*,*)?UN)(?:,*[LPWSNUC])*")
-HOUSE_NUMBER = re.compile(r"(?<![\w$€£#:/-])(?<!\d[.,])\d{1,6}[A-Za-z]?(?![\w%]|[:.,/-]\d| ?[AP]M\b)")
+COUNTED = r"(?:minute|hour|day|night|week|month|year|time|dollar|euro|pound)s?"
+HOUSE_NUMBER = re.compile(rf"(?<![\w$€£#:/-])(?<!\d[.,])\d{{1,6}}[A-Za-z]?(?![\w%]|[:.,/-]\d| ?[AP]M\b| {COUNTED}\b)")
 BEFORE_A_DATE = re.compile(rf"\b(?:in|since|of|until|by|{'|'.join(sorted(DATES))}) (?:\d+, )?$", re.IGNORECASE)
 PARTICLES = dict.fromkeys(["de", "del", "della", "delle", "dei", "des", "di", "da", "do", "du", "la", "van", "der"], "")
 PARTICLES |= dict.fromkeys(

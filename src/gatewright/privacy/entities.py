@@ -22,9 +22,10 @@ FREE_WORD = re.compile(r"(?<![\w@/.#-])[^\W\d_]{2,}(?![\w@]|\.\w|-\d)|(?<=[^\W\d
 CHAT = frozenset(
     """ack acct alright app apologies atm awesome baggage billing bye cancel cancellation certainly checkout coupon cvv
     debit faq goodbye hii hmm invoice itinerary login lol nope okey password payee pls plz promo pwd refund ssn thanku
-    thankyou thx topup transaction unsubscribe username voucher wifi yep yup""".split()  # noqa: SIM905
+    thankyou thx topup transaction unsubscribe username voucher wifi yep yup
+    amex maestro mastercard paypal unionpay venmo visa""".split()  # noqa: SIM905
 )
-"""Everyday words of support chat that the model's vocabulary lacks."""
+"""Everyday words of support chat, and ways to pay, that the model takes for names."""
 ENDINGS = re.compile(r"(?:s|es|d|ed|ing|ly|able)$")
 LEAST_CHANCE, LEAST_CHANCE_RECASED = 0.3, 0.7
 
