@@ -16,7 +16,7 @@ from gatewright.project import Project, Settings
 from gatewright.runs.case import CASE_FIELDS
 from kit import ROOT, cli, write_contract
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("*/README.md")), *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("[!.]*/README.md")), *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(*pages):
