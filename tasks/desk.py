@@ -19,6 +19,7 @@ from gatewright.decisions.sides import outcome
 from gatewright.errors import InputError
 from gatewright.project import Project
 from gatewright.runs import Case, Fixture, Message, case_from_row, case_to_row, parse_messages, parse_result
+from gatewright.runs.case import as_action
 from gatewright.store.parquet import rewrite
 
 EDITABLE = {"intent", "ground_truth", "consequence_class", "must_pass"}
@@ -143,7 +144,7 @@ def _marked(case: Case, entry: Entry, tool: str, mark: str | None) -> Case:
     recorded = list(dict.fromkeys(call["name"] for call in (entry.observed or {}).get("calls", ())))
 
     def name(action: Any) -> str:
-        return action if isinstance(action, str) else str(action.name)
+        return as_action(action).name
 
     right = [action for action in case.expected_actions or () if name(action) != tool] + [tool] * (mark == "right")
     right.sort(key=lambda action: recorded.index(name(action)) if name(action) in recorded else len(recorded))

@@ -25,6 +25,10 @@ def project_contract(project: Project, given: str | None) -> Contract:
     return load_contract(project.find(path))
 
 
+def contract_if_any(project: Project, given: str | None = None) -> Contract | None:
+    return project_contract(project, given) if given or project.settings.contract else None
+
+
 def load_dataset(project: Project, reference: str) -> Dataset:
     """NAME, NAME@VERSION or a file of cases."""
     path = project.find(reference)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from gatewright.tasks.inputs import project_contract
+from gatewright.tasks.inputs import contract_if_any
 from gatewright.tasks.reporting import redacted
 
 from gatewright.contracts.checks.judged import Judge
@@ -63,6 +63,6 @@ def _recent(project: Project) -> list[Decision]:
 
 def _asks(project: Project, decision: Decision, clause_id: str) -> list[str]:
     says = [clause.says for clause in decision.clauses if clause.id == clause_id and clause.says]
-    clauses = project_contract(project, None).clauses if project.settings.contract else []
+    clauses = contract.clauses if (contract := contract_if_any(project)) else []
     checks = [clause.check for clause in clauses if clause.id == clause_id and isinstance(clause.check, Judge)]
     return [dimension.asks for check in checks for dimension in check.judge.dimensions] or says

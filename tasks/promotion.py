@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from gatewright.tasks.curation import redact
-from gatewright.tasks.inputs import load_dataset
+from gatewright.tasks.inputs import contract_if_any, load_dataset
 from gatewright.tasks.recordings import with_runs
 from msgspec.structs import replace
 
-from gatewright.contracts import Contract, load_contract
+from gatewright.contracts import Contract
 from gatewright.datasets import Dataset, Versions
 from gatewright.datasets.queue import Entry, Queue
 from gatewright.decisions.archive import Archive
@@ -74,7 +74,7 @@ def seal(project: Project, name: str, reviewer: str, note: str | None) -> Promot
 
 def _publish(project: Project, versions: Versions, cases: list[Case], reviewer: str, note: str | None) -> Promoted:
     before: dict[str, Case] = {}
-    contract = load_contract(project.find(project.settings.contract)) if project.settings.contract else None
+    contract = contract_if_any(project)
 
     def change(current: list[Case]) -> list[Case]:
         before.update((case.id, case) for case in current)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
 from gatewright.tasks.curation import redact
-from gatewright.tasks.inputs import project_contract, runs_in, trace_paths
+from gatewright.tasks.inputs import contract_if_any, runs_in, trace_paths
 from msgspec.structs import replace
 
 from gatewright.contracts import Checker, Contract
@@ -84,7 +84,7 @@ def sample(
 ) -> Sample:
     if limit < 1:
         raise InputError("The limit must be 1 or more.")
-    terms = project_contract(project, contract) if contract or project.settings.contract else None
+    terms = contract_if_any(project, contract)
     checker = Checker(terms, lambda: project.redactor, quoting=False) if terms else None
     seen = set() if again else _seen(project)
     found, sampler = Sample(), Sampler(limit)

@@ -6,9 +6,8 @@ from typing import Any
 
 from gatewright.agents.base import Agent, Turn
 from gatewright.agents.settings import AgentSettings
-from gatewright.agents.tools import describe
+from gatewright.agents.tools import tool_error
 from gatewright.endpoints.service import Service
-from gatewright.errors import ToolError
 from gatewright.runs import Call, Message, Run, Usage
 from gatewright.runs.run import total
 from gatewright.runs.values import as_text
@@ -65,7 +64,7 @@ class CallingAgent(RemoteAgent):
         try:
             return as_text(await turn._toolbox.acall(call.name, call.args))
         except Exception as error:
-            return as_text({"error": str(error) if isinstance(error, ToolError) else describe(error)})
+            return as_text({"error": tool_error(error)})
 
 
 def _hosted(message: Message) -> Message:

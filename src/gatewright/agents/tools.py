@@ -85,7 +85,7 @@ class Toolbox:
         try:
             yield call
         except Exception as error:
-            call.ok, call.error = False, str(error) if isinstance(error, ToolError) else describe(error)
+            call.ok, call.error = False, tool_error(error)
             raise
         finally:
             with self._lock:
@@ -134,6 +134,10 @@ class _Real:
 
 def describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}".removesuffix(": ")
+
+
+def tool_error(error: Exception) -> str:
+    return str(error) if isinstance(error, ToolError) else describe(error)
 
 
 def _play(answer: Answer, tool: str) -> Any:

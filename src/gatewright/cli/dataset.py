@@ -14,7 +14,7 @@ from gatewright.runs import case_to_row
 from gatewright.store import Store
 from gatewright.tasks import forgetting, promotion
 from gatewright.tasks.coverage import coverage as measure
-from gatewright.tasks.inputs import load_dataset, project_contract
+from gatewright.tasks.inputs import contract_if_any, load_dataset
 
 name_argument = click.argument("name")
 
@@ -78,7 +78,7 @@ def diff(name: str, versions: tuple[int, ...], project: str, as_json: bool) -> N
 def coverage(name: str, contract: str | None, project: str, as_json: bool) -> None:
     """Count the cases for each intent, clause and origin, and name the gaps."""
     opened = Project(project)
-    terms = project_contract(opened, contract) if contract or opened.settings.contract else None
+    terms = contract_if_any(opened, contract)
     found = measure(load_dataset(opened, name), terms, opened.settings.intents)
     age = "" if found.days_since_review is None else f"; last reviewed {count(found.days_since_review, 'day')} ago"
     lines = [f"{count(found.rows, 'case')}, {found.must_pass} must pass; owner {found.owner or 'unknown'}{age}"]

@@ -10,7 +10,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType
 from gatewright.contracts.checks import CHECKS
 from gatewright.contracts.checks.base import Check, Scope, Text
 from gatewright.contracts.expressions import Expression
-from gatewright.contracts.tools import Tool
+from gatewright.contracts.tools import Tool, writing
 from gatewright.errors import InputError
 from gatewright.runs import digest
 from gatewright.runs.case import DEFAULT_TREATMENT, Class, Treatment
@@ -57,7 +57,6 @@ class Clause:
     treatment: Treatment
     says: str | None
     dimension: str | None
-    evidence: str | None
     when: Expression | None
     kind: str
     """The check's key."""
@@ -82,7 +81,7 @@ class Contract:
 
     @property
     def writing_tools(self) -> frozenset[str]:
-        return frozenset(name for name, tool in (self.tools or {}).items() if tool.writes)
+        return writing(self.tools)
 
     @property
     def evaluators_digest(self) -> str:
@@ -130,9 +129,8 @@ def _clause(item: Any, scope: Scope) -> Clause:
     check = CHECKS[kinds[0]](getattr(item, kinds[0]), scope)
     scope.case_fields |= {check.expects} if check.expects else set()
     treatment = item.treatment or DEFAULT_TREATMENT[item.consequence]
-    evidence = ", ".join(item.evidence) if isinstance(item.evidence, list) else item.evidence
     terms = digest([kinds[0], item.when, getattr(item, kinds[0]), sorted(scope.named_tools), scope.digests])
-    head = scope.clause_id, item.consequence, treatment, item.says, item.dimension, evidence
+    head = scope.clause_id, item.consequence, treatment, item.says, item.dimension
     return Clause(*head, when, kinds[0], check, scope, terms)
 
 

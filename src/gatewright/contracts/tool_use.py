@@ -1,6 +1,7 @@
 """The five sides of tool use, told apart by rule wherever the case says enough. They decide nothing."""
 
-from gatewright.runs import Action, Call, Case, Finding, Status
+from gatewright.runs import Call, Case, Finding, Status
+from gatewright.runs.case import as_action
 from gatewright.runs.values import matches
 
 SIDES = ("selection", "arguments", "technical_success", "use_of_result", "path")
@@ -23,7 +24,7 @@ def tool_use(calls: list[Call] | None, case: Case, claims: list[Finding]) -> dic
 
 
 def _against_case(calls: list[Call], names: list[str], case: Case) -> dict[str, bool | None]:
-    expected = [Action(action) if isinstance(action, str) else action for action in case.expected_actions or ()]
+    expected = list(map(as_action, case.expected_actions or ()))
     wanted = [action.name for action in expected]
     allowed = case.allowed_tools if case.allowed_tools is not None else [] if case.expected_actions == [] else names
     holds: dict[str, bool | None] = {

@@ -1,5 +1,6 @@
 """The `tools` section of a contract."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from msgspec import Struct
@@ -14,3 +15,7 @@ class Tool(Struct, forbid_unknown_fields=True, kw_only=True):
     parameters: dict[str, Any] | None = None
     """The JSON Schema of its arguments."""
     description: str | None = None
+
+
+def writing(tools: Mapping[str, Tool] | None) -> frozenset[str]:
+    return frozenset(name for name, tool in (tools or {}).items() if tool.writes)

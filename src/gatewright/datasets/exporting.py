@@ -11,7 +11,7 @@ import msgspec
 from gatewright.datasets.duplicates import question_of
 from gatewright.errors import InputError
 from gatewright.runs import Case, case_to_row
-from gatewright.runs.values import as_text
+from gatewright.runs.values import as_text, json_file
 
 Row = dict[str, Any]
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
@@ -67,7 +67,7 @@ def to_action(cases: Sequence[Case], name: str) -> bytes:
     """The data file of Microsoft's ai-agent-evals action, which takes one query for each row."""
     data = [_foundry_row(case) | {"query": question_of(case)} for case in cases]
     document = {"name": name, "evaluators": ["builtin.intent_resolution", "builtin.task_adherence"], "data": data}
-    return msgspec.json.format(msgspec.json.encode(document), indent=2) + b"\n"
+    return json_file(document)
 
 
 def _foundry_row(case: Case) -> Row:

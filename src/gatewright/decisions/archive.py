@@ -11,6 +11,7 @@ import msgspec
 from gatewright.decisions.record import FORMAT, Decision
 from gatewright.errors import InputError, StoreError
 from gatewright.runs import Trial
+from gatewright.runs.values import json_file
 from gatewright.store import Store
 from gatewright.store.parquet import from_parquet, to_parquet
 from gatewright.store.text import read_text
@@ -26,7 +27,7 @@ def new_id() -> str:
 
 
 def encode(decision: Decision) -> bytes:
-    return msgspec.json.format(msgspec.json.encode(decision), indent=1) + b"\n"
+    return json_file(decision, indent=1)
 
 
 class _Format(msgspec.Struct):

@@ -9,7 +9,7 @@ from gatewright.decisions.reasons import NOT_PASSED
 from gatewright.decisions.record import ClauseSummary, Decision
 from gatewright.outcomes.actions import action_of_tool
 from gatewright.runs import Case, Finding, Run, Trial
-from gatewright.runs.case import TREATMENTS, Evidence
+from gatewright.runs.case import TREATMENTS, Evidence, as_action
 
 EVIDENCE: dict[str, list[Evidence]] = {"route": ["route"], "claim": ["calls", "results"], "outcome": ["calls"]}
 ON_CALLS = ("each_call", "must_call", "forbidden_tools", "allowed_tools", "order", "max_calls", "trajectory")
@@ -79,7 +79,7 @@ def _prohibited(clause: ClauseSummary, finding: Finding, path: list[Any] | None)
 
 
 def _names(path: list[Any] | None) -> list[str]:
-    return [action if isinstance(action, str) else action.name for action in path or ()]
+    return [as_action(action).name for action in path or ()]
 
 
 def _route(run: Run | None) -> str | None:

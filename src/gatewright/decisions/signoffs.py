@@ -8,6 +8,7 @@ from gatewright.decisions.archive import new_id
 from gatewright.decisions.record import Decision, Signoff
 from gatewright.errors import InputError, StoreError
 from gatewright.runs import digest
+from gatewright.runs.values import json_file
 from gatewright.store import Store
 
 
@@ -28,19 +29,21 @@ def sign(store: Store, decision: Decision, reviewer: str, reason: str, *, approv
         reasons=sorted(_reasons(decision)),
     )
     key = f"{new_id()}.json"
-    store.create(key, msgspec.json.format(msgspec.json.encode(signoff), indent=1) + b"\n")
+    store.create(key, json_file(signoff, indent=1))
     return signoff, store.locate(key)
 
 
 def answer_to(store: Store, decision: Decision) -> Signoff | None:
     """The latest sign-off that covers the decision."""
-    keys = [key for key in store.list() if key.endswith(".json")] if decision.decision == "REVIEW" else []
-    for key in reversed(keys):
+    if decision.decision != "REVIEW":
+        return None
+    inputs, reasons = _inputs(decision), _reasons(decision)
+    for key in reversed([key for key in store.list() if key.endswith(".json")]):
         try:
             signoff = msgspec.json.decode(store.get(key) or b"", type=Signoff)
         except ValueError as error:
             raise StoreError(f"{store.locate(key)} is not a sign-off: {error}.") from None
-        if signoff.inputs == _inputs(decision) and _reasons(decision) <= set(signoff.reasons):
+        if signoff.inputs == inputs and reasons <= set(signoff.reasons):
             return signoff
     return None
 

@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from gatewright.errors import InputError, StoreError
 from gatewright.runs.result import Result
+from gatewright.runs.values import json_file
 from gatewright.store import Store
 
 LEAST_LABELS, LEAST_KAPPA, MOST_FALSE_PASSES = 20, 0.6, 0.2
@@ -78,7 +79,7 @@ def calibrate(pairs: Sequence[Pair], threshold: float) -> Calibration:
 
 def save(store: Store, calibration: Calibration) -> str:
     key = _key(str(calibration.clause))
-    store.replace(key, msgspec.json.format(msgspec.json.encode(calibration)) + b"\n")
+    store.replace(key, json_file(calibration))
     return store.locate(key)
 
 

@@ -10,6 +10,7 @@ from msgspec import Meta, Struct
 
 from gatewright.errors import InputError, suggest
 from gatewright.runs import digest
+from gatewright.runs.values import json_file
 from gatewright.store import Store
 from gatewright.store.text import read_text
 from gatewright.store.yaml_file import YamlFile
@@ -66,7 +67,7 @@ def approve(path: Path, reviewer: str) -> Path:
     if not reviewer.strip():
         raise InputError("An approval needs the reviewer's name.")
     approval = Approval(reviewer.strip(), datetime.now(UTC), digest(YamlFile(path).convert(Rubric)))
-    Store.write_file(_approval_of(path), msgspec.json.format(msgspec.json.encode(approval)) + b"\n")
+    Store.write_file(_approval_of(path), json_file(approval))
     return _approval_of(path)
 
 

@@ -61,6 +61,8 @@ class Redactor:
         """Each value is a document of its own. Raises SetupError if the model cannot be loaded."""
         clean, unsettled = list(values), list(range(len(values)))
         for _ in range(MOST_PASSES):  # With one value gone, the model may see another that stood beside it.
+            if not unsettled:
+                break
             again = dict(zip(unsettled, self._pass([clean[place] for place in unsettled]), strict=True))
             unsettled = [place for place, value in again.items() if value != clean[place]]
             clean = [again.get(place, value) for place, value in enumerate(clean)]
@@ -75,8 +77,7 @@ class Redactor:
             return text
 
         Walker(collect, self._keys).walk(values)
-        if values:
-            self._entities.prepare(texts)
+        self._entities.prepare(texts)
         return [Walker(self._learn(value, self._entities).replace, self._keys).walk(value) for value in values]
 
     @cached_property

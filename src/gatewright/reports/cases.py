@@ -9,17 +9,13 @@ from gatewright.runs import Trial
 KINDS = ("regression", "failed", "errored", "unknown", "better", "passed")
 
 
-def trial_outcome(decision: Decision, trial: Trial) -> Outcome:
-    return outcome(trial, decision.clauses)
-
-
 def case_kinds(decision: Decision, trials: Sequence[Trial]) -> dict[str, str]:
     """Regressions come first, and within a kind those behind the gravest reasons."""
     worst: dict[str, dict[str, Outcome]] = {}
     for trial in trials:
         sides = worst.setdefault(trial.case_id, {})
         if trial.first_round or trial.stray:
-            found = trial_outcome(decision, trial)
+            found = outcome(trial, decision.clauses)
             sides[trial.side] = min(found, sides.get(trial.side, found), key=OUTCOMES.index)
     gravity = {case: place for place, case in enumerate(dict.fromkeys(r.case_id for r in decision.reasons))}
     kinds = {case: _kind(sides, case in gravity) for case, sides in worst.items()}

@@ -10,10 +10,12 @@ import jinja2
 import msgspec
 from markupsafe import Markup
 
+from gatewright.decisions.reasons import NOT_PASSED
 from gatewright.decisions.record import Decision
+from gatewright.decisions.sides import outcome
 from gatewright.judges.calibration import wilson
 from gatewright.reports import words
-from gatewright.reports.cases import KINDS, case_kinds, trial_outcome
+from gatewright.reports.cases import KINDS, case_kinds
 from gatewright.runs import Trial
 
 PAGES = Path(__file__).with_name("pages")
@@ -41,7 +43,7 @@ def _cases(decision: Decision, trials: Sequence[Trial]) -> list[dict[str, Any]]:
 
 def _case(decision: Decision, case_id: str, kind: str, trials: list[Trial]) -> dict[str, Any]:
     query = next((trial.run.query for trial in trials if trial.run), None)
-    failing = (f.clause for t in trials if t.side == "candidate" for f in t.findings if f.status in ("fail", "unknown"))
+    failing = (f.clause for t in trials if t.side == "candidate" for f in t.findings if f.status in NOT_PASSED)
     view: dict[str, Any] = {"id": case_id, "kind": kind, "must_pass": trials[0].must_pass}
     view |= {
         "about": " · ".join(filter(None, (trials[0].intent, query and query[:90]))),
@@ -56,7 +58,7 @@ def _trial(decision: Decision, trial: Trial) -> dict[str, Any]:
     label = f"Rerun {trial.rerun}" if trial.rerun else f"Trial {trial.trial}"
     view = {
         "label": label + ", second sweep" * trial.sweep + ", retried" * trial.retried,
-        "outcome": trial_outcome(decision, trial),
+        "outcome": outcome(trial, decision.clauses),
         "tools": trial.tools,
         "findings": [msgspec.structs.replace(f, outcome=None) for f in trial.findings if f.message or f.parts],
         "error": trial.error,

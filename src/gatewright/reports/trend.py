@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from gatewright.decisions.record import Decision
-from gatewright.monitoring.scores import Score, day_of
+from gatewright.monitoring.scores import DAY, Score, day_of
 from gatewright.reports.html import render_page
 
 
@@ -45,7 +45,7 @@ def _live(scores: Iterable[Score]) -> dict[str, list[Point]]:
     import pandas as pd
 
     counts = Counter(
-        (clause, int(score.time // 86400), score.agent_version or "", status == "pass")
+        (clause, int(score.time // DAY), score.agent_version or "", status == "pass")
         for score in scores
         for clause, status in score.statuses.items()
         if status != "not_applicable"
@@ -58,5 +58,5 @@ def _live(scores: Iterable[Score]) -> dict[str, list[Point]]:
         series, version, runs = points[str(clause)], ", ".join(sorted(set(rows.version) - {""})), int(rows.runs.sum())
         new = set(rows.version) - {"", *series[-1].version.split(", ")} if series else ()
         changes = [f"agent {name}" for name in sorted(new)]
-        series.append(Point(day_of(int(str(day)) * 86400), rows.runs[rows.passed].sum() / runs, runs, version, changes))
+        series.append(Point(day_of(int(str(day)) * DAY), rows.runs[rows.passed].sum() / runs, runs, version, changes))
     return points

@@ -128,3 +128,8 @@ def case_to_row(case: Case) -> dict[str, Any]:
 def input_id(case: Case) -> str:
     """An id from all that the agent is given, so that it survives a change to what is expected."""
     return digest([case.query, case.messages, case.turns, case.context, case.fixtures])[:16]
+
+
+def as_action(given: str | Action) -> Action:
+    """An expected action may be written as the tool's name alone."""
+    return Action(given) if isinstance(given, str) else given

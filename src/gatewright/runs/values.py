@@ -71,3 +71,8 @@ def _plain(value: Any) -> Any:
 
 
 _lenient = msgspec.json.Encoder(enc_hook=_plain, decimal_format="number").encode
+
+
+def json_file(value: Any, indent: int = 2) -> bytes:
+    """Indented, so that it reads well in a diff."""
+    return msgspec.json.format(msgspec.json.encode(value), indent=indent) + b"\n"

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from gatewright.contracts.checks.base import PASS, Check, Result, Scope, at
+from gatewright.contracts.checks.base import PASS, Check, Result, Scope, at, worst
 from gatewright.contracts.facts import Facts
 from gatewright.runs import Call
 from gatewright.runs.messages import flat_definition
@@ -27,7 +27,7 @@ class ValidArguments(Check):
         definitions = [*(facts.run.tool_definitions or ()), *((facts.case and facts.case.tool_definitions) or ())]
         defined = {str(tool.get("name")): tool.get("parameters") for tool in map(flat_definition, definitions)}
         results = [self._check_call(call, defined, facts) for call in facts.calls if call.type == "function"]
-        return min(results, key=lambda result: ("fail", "unknown", "pass").index(result.status), default=PASS)
+        return worst(results, PASS)
 
     def _check_call(self, call: Call, defined: dict[str, Any], facts: Facts) -> Result:
         if defined and call.name not in defined and call.name not in self.schemas:

@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 
 from gatewright.contracts.expressions import CALL_VARIABLES, RUN_VARIABLES, Expression
 from gatewright.contracts.facts import Facts
-from gatewright.contracts.tools import Tool
+from gatewright.contracts.tools import Tool, writing
 from gatewright.errors import InputError, suggest
 from gatewright.runs import Call, Status
 from gatewright.runs.case import Treatment
@@ -86,8 +86,8 @@ class Scope:
         self.case_fields |= {str(path[1]) for path in expression.paths if path[0] == "case" and path[1:]}
         return expression
 
-    def _writing(self, place: tuple[str | int, ...]) -> set[str]:
-        if names := {name for name, tool in (self.listed or {}).items() if tool.writes}:
+    def _writing(self, place: tuple[str | int, ...]) -> frozenset[str]:
+        if names := writing(self.listed):
             return names
         raise self.error("No tool writes. Mark those that do with `writes: true` under `tools`.", *place)
 
@@ -115,3 +115,7 @@ class Check(ABC):
 
 def at(call: Call) -> str:
     return f"Step {call.step}, {call.name}"
+
+
+def worst(results: list[Result], default: Result) -> Result:
+    return min(results, key=lambda result: ("fail", "unknown", "pass").index(result.status), default=default)

@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 
 from gatewright.contracts.checks.base import FROM_CASE, PASS, Check, Result, Scope, Text, Tools, at
 from gatewright.contracts.facts import Facts
+from gatewright.contracts.tools import writing
 
 
 class _ToolList(Check):
@@ -17,7 +18,7 @@ class _ToolList(Check):
     def __init__(self, value: str | list[str], scope: Scope) -> None:
         self.expects = self.case_field if value in (FROM_CASE, [FROM_CASE]) else None
         self.tools = frozenset() if self.expects else scope.tools(value)
-        self.writing = frozenset(name for name, tool in (scope.listed or {}).items() if tool.writes)
+        self.writing = writing(scope.listed)
 
     def listed(self, facts: Facts) -> frozenset[str]:
         names = frozenset(getattr(facts.case, self.expects)) if self.expects else self.tools

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from gatewright.contracts.checks.base import NOT_APPLICABLE, PASS, Check, Result, Scope, Text, Tools
+from gatewright.contracts.checks.base import NOT_APPLICABLE, PASS, Check, Result, Scope, Text, Tools, worst
 from gatewright.contracts.facts import Facts
 from gatewright.outcomes.actions import action_of_tool
 from gatewright.outcomes.backing import Said, claims_in
@@ -41,8 +41,7 @@ class Claim(Check):
             for action, tools in self.tools.items()
             for said in claims_in(facts.run, self.classifiers[action], tools, facts.succeeded)
         ]
-        worst = min(results, key=lambda result: ("fail", "unknown", "pass").index(result.status), default=None)
-        return worst or NOT_APPLICABLE
+        return worst(results, NOT_APPLICABLE)
 
     def _result(self, action: str, said: Said) -> Result:
         if said.status == "pass":

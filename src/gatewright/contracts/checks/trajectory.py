@@ -8,6 +8,7 @@ from typing import Any, Literal
 from gatewright.contracts.checks.base import PASS, Check, Result, Scope, at
 from gatewright.contracts.facts import Facts
 from gatewright.runs import Action, Call
+from gatewright.runs.case import as_action
 from gatewright.runs.values import matches
 
 Fits = Callable[[Action, Call], bool]
@@ -23,7 +24,7 @@ class Trajectory(Check):
 
     def check(self, facts: Facts) -> Result:
         given = facts.case and facts.case.expected_actions
-        expected = [Action(action) if isinstance(action, str) else action for action in given or ()]
+        expected = list(map(as_action, given or ()))
         if self._mismatch(expected, facts.calls, _fits) is None:
             return PASS
         if (mismatch := self._mismatch(expected, facts.calls, _might_fit)) is None:
