@@ -3,23 +3,27 @@ BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 export DO_NOT_TRACK := 1
 
-# The editable install links each file, so it is redone when the set of files changes.
-FILES := $(shell find src/gatewright flows tasks contracts datasets infra -type f ! -name '*.pyc' | sort | cksum | cut -d' ' -f1)
-INSTALLED := .venv/installed-$(FILES)
+# These folders install inside the package. Links to them let mypy, import-linter and editors see that. Git ignores
+# the links, and a build does not need them.
+LINKS := src/gatewright/flows src/gatewright/tasks $(addprefix src/gatewright/examples/,contracts datasets infra)
 
 .PHONY: setup demo test lint bench constraints
 
-setup: $(INSTALLED)
+setup: .venv/installed $(LINKS)
+
+src/gatewright/flows src/gatewright/tasks:
+	ln -s ../../$(@F) $@
+
+src/gatewright/examples/%:
+	ln -s ../../../$(@F) $@
 
 .venv/bin/uv:
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
 
-$(INSTALLED): pyproject.toml constraints.txt | .venv/bin/uv
-	rm -rf .venv/installed-* build src/*.egg-info *.egg-info
+.venv/installed: pyproject.toml constraints.txt | .venv/bin/uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --constraint constraints.txt \
-		--reinstall-package gatewright --config-settings-package gatewright:editable_mode=strict --editable '.[dev]'
-	$(BIN)/python -m compileall -q build
+		--reinstall-package gatewright --editable '.[dask]' --group dev
 	touch $@
 
 demo: setup
@@ -39,4 +43,4 @@ bench: setup
 
 constraints: | .venv/bin/uv
 	echo uv | $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate \
-		--extra dev pyproject.toml - --output-file constraints.txt
+		--extra dask --group dev pyproject.toml - --output-file constraints.txt

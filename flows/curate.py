@@ -1,7 +1,6 @@
-from gatewright.tasks.curation import Curated, enqueue, import_files, redact
-
 from gatewright.orchestration import flow
 from gatewright.project import Project
+from gatewright.tasks.curation import Curated, enqueue, import_files, redact
 
 
 @flow

@@ -7,7 +7,6 @@ from gatewright.flows.curate import curate
 from gatewright.flows.gate import gate
 from gatewright.flows.harvest import harvest
 from gatewright.flows.watch import watch
-
 from gatewright.orchestration import deployable, resource_of
 from gatewright.project import Project, Schedule
 

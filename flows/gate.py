@@ -1,11 +1,10 @@
+from gatewright.decisions.record import Decision
+from gatewright.orchestration import flow
 from gatewright.tasks.deciding import decide
 from gatewright.tasks.planning import prepare
 from gatewright.tasks.reporting import publish
 from gatewright.tasks.scoring import score_recorded
 from gatewright.tasks.trials import confirm, connected, is_in_doubt, run_sweep
-
-from gatewright.decisions.record import Decision
-from gatewright.orchestration import flow
 
 
 @flow

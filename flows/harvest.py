@@ -1,7 +1,6 @@
-from gatewright.tasks.sampling import Filter, Harvested, candidate_rows, moment, sample, store_batch
-
 from gatewright.orchestration import announce, flow
 from gatewright.project import Project
+from gatewright.tasks.sampling import Filter, Harvested, candidate_rows, moment, sample, store_batch
 
 
 @flow

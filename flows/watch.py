@@ -1,9 +1,8 @@
-from gatewright.tasks.inputs import project_contract
-from gatewright.tasks.monitoring import Watched, notify, score_new
-
 from gatewright.errors import SetupError
 from gatewright.orchestration import flow
 from gatewright.project import Project
+from gatewright.tasks.inputs import project_contract
+from gatewright.tasks.monitoring import Watched, notify, score_new
 
 
 @flow

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from gatewright.tasks.inputs import load_dataset
 from msgspec.structs import replace
 
 from gatewright.contracts import Contract, load_contract
@@ -16,6 +15,7 @@ from gatewright.project import Project, Settings
 from gatewright.runs import Case
 from gatewright.runs.case import TREATMENTS
 from gatewright.store.git import folder_at
+from gatewright.tasks.inputs import load_dataset
 
 DESCRIPTIVE = ("intent", "origin", "reason", "source_trace_id", "source_decision_id", "dataset_version", "contract_id")
 GUARDED_SETTINGS = ("baseline", "judge", "tools", "hooks", "shadow")

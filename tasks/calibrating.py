@@ -8,8 +8,6 @@ from typing import Any
 
 import msgspec
 import yaml
-from gatewright.tasks.judging import Judges
-from gatewright.tasks.recordings import with_runs
 
 from gatewright.contracts import Checker, Clause, Contract
 from gatewright.datasets.importing import FLAGS
@@ -24,6 +22,8 @@ from gatewright.judges.verdicts import closed, one_object, response_format
 from gatewright.project import Project
 from gatewright.runs import Source, Trial, parse_result
 from gatewright.store.text import read_bytes
+from gatewright.tasks.judging import Judges
+from gatewright.tasks.recordings import with_runs
 from gatewright.traces.plain import read_plain
 
 WORDS = FLAGS | {"pass": True, "fail": False}

@@ -3,9 +3,6 @@
 from collections.abc import Sequence
 from itertools import islice
 
-from gatewright.tasks.inputs import runs_in
-from gatewright.tasks.recordings import with_runs
-
 from gatewright.contracts import Checker, Clause, Contract
 from gatewright.contracts.breaking import broken
 from gatewright.decisions.archive import Archive
@@ -13,6 +10,8 @@ from gatewright.project import Project
 from gatewright.runs import Run, Trial
 from gatewright.runs.messages import flat_definition
 from gatewright.runs.result import Result
+from gatewright.tasks.inputs import runs_in
+from gatewright.tasks.recordings import with_runs
 
 MOST_RUNS = 40
 """Of those that pass a clause, how many are broken."""

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from gatewright.tasks.coverage import coverage
-from gatewright.tasks.planning import Plan
 from msgspec.structs import replace
 
 from gatewright.decisions import deciding, signoffs
@@ -12,6 +10,8 @@ from gatewright.decisions.record import AgentInfo, DatasetInfo, Decision
 from gatewright.orchestration import task
 from gatewright.runs import Side, digest
 from gatewright.runs.case import EXPECTATIONS
+from gatewright.tasks.coverage import coverage
+from gatewright.tasks.planning import Plan
 
 
 @task

@@ -4,11 +4,6 @@ import re
 from typing import Any
 
 import msgspec
-from gatewright.tasks import reviewing
-from gatewright.tasks.inputs import project_contract
-from gatewright.tasks.planning import Plan, add_side
-from gatewright.tasks.scoring import score
-from gatewright.tasks.trials import connected
 from msgspec.structs import asdict, replace
 
 from gatewright.datasets import Dataset, Versions, candidates, history
@@ -21,6 +16,11 @@ from gatewright.project import Project
 from gatewright.runs import Case, Fixture, Message, case_from_row, case_to_row, parse_messages, parse_result
 from gatewright.runs.case import as_action
 from gatewright.store.parquet import rewrite
+from gatewright.tasks import reviewing
+from gatewright.tasks.inputs import project_contract
+from gatewright.tasks.planning import Plan, add_side
+from gatewright.tasks.scoring import score
+from gatewright.tasks.trials import connected
 
 EDITABLE = {"intent", "ground_truth", "consequence_class", "must_pass"}
 

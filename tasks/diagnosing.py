@@ -7,9 +7,6 @@ from datetime import UTC, datetime, timedelta
 from functools import partial
 from urllib.parse import urlsplit
 
-from gatewright.tasks.inputs import load_dataset, project_contract, trace_paths
-from gatewright.tasks.judging import judges_for
-from gatewright.tasks.recordings import replay
 from msgspec import Struct
 
 from gatewright.agents import loop
@@ -22,6 +19,9 @@ from gatewright.endpoints.secrets import expand, variable
 from gatewright.errors import GatewrightError, SetupError
 from gatewright.monitoring.delivery import CONNECTION
 from gatewright.project import KEY_VARIABLE, Project
+from gatewright.tasks.inputs import load_dataset, project_contract, trace_paths
+from gatewright.tasks.judging import judges_for
+from gatewright.tasks.recordings import replay
 from gatewright.traces.files import expand as expand_paths
 from gatewright.traces.monitor import Monitor
 from gatewright.user_code import load_function

@@ -2,9 +2,6 @@
 
 from typing import Any
 
-from gatewright.tasks.inputs import contract_if_any
-from gatewright.tasks.reporting import redacted
-
 from gatewright.contracts.checks.judged import Judge
 from gatewright.decisions.archive import Archive
 from gatewright.decisions.labels import labels
@@ -13,6 +10,8 @@ from gatewright.decisions.signoffs import answer_to
 from gatewright.project import Project
 from gatewright.reports import words
 from gatewright.runs import Run, digest
+from gatewright.tasks.inputs import contract_if_any
+from gatewright.tasks.reporting import redacted
 
 RECENT, MOST_REASONS = 20, 12
 

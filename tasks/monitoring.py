@@ -5,9 +5,6 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
-from gatewright.tasks.inputs import mapper_of, trace_paths, watch_folder
-from gatewright.tasks.watching import Pass, Totals
-
 from gatewright.contracts import Checker, Contract
 from gatewright.errors import GatewrightError, InputError, SetupError
 from gatewright.monitoring.files import Files
@@ -18,6 +15,8 @@ from gatewright.orchestration import announce, task
 from gatewright.outcomes.metrics import outcome_metrics
 from gatewright.project import Project
 from gatewright.runs.result import Result
+from gatewright.tasks.inputs import mapper_of, trace_paths, watch_folder
+from gatewright.tasks.watching import Pass, Totals
 
 MOST_PROBLEMS = 20
 

@@ -5,10 +5,6 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import msgspec
-from gatewright.tasks.against import held_against
-from gatewright.tasks.inputs import load_dataset, project_contract
-from gatewright.tasks.judging import judges_for
-from gatewright.tasks.recordings import Recording, merged_cases, read_recording, replay
 
 from gatewright.agents.kinds import is_live, make_agent, start_afresh
 from gatewright.contracts import Checker, Contract
@@ -20,6 +16,10 @@ from gatewright.orchestration import task
 from gatewright.project import Project, Settings
 from gatewright.runs import Case, Side
 from gatewright.store.git import folder_at
+from gatewright.tasks.against import held_against
+from gatewright.tasks.inputs import load_dataset, project_contract
+from gatewright.tasks.judging import judges_for
+from gatewright.tasks.recordings import Recording, merged_cases, read_recording, replay
 
 if TYPE_CHECKING:
     from gatewright.agents.base import Agent

@@ -2,9 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from gatewright.tasks.curation import redact
-from gatewright.tasks.inputs import contract_if_any, load_dataset
-from gatewright.tasks.recordings import with_runs
 from msgspec.structs import replace
 
 from gatewright.contracts import Contract
@@ -19,6 +16,9 @@ from gatewright.runs import Case, Run, input_id
 from gatewright.runs.case import EXPECTATIONS
 from gatewright.runs.replaying import runnable_case
 from gatewright.runs.result import Result
+from gatewright.tasks.curation import redact
+from gatewright.tasks.inputs import contract_if_any, load_dataset
+from gatewright.tasks.recordings import with_runs
 
 
 class Promoted(Result):

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from gatewright.tasks.inputs import runs_in
 from msgspec.structs import replace
 
 from gatewright.datasets import Dataset
@@ -16,6 +15,7 @@ from gatewright.project import Project
 from gatewright.runs import Case, Run, Side, Trial, digest, input_id
 from gatewright.runs.case import TREATMENTS
 from gatewright.store.remote import url_of
+from gatewright.tasks.inputs import runs_in
 from gatewright.traces.files import files_digest
 from gatewright.traces.plain import opening_id
 

@@ -7,9 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-from gatewright.tasks.inputs import watch_folders
-from gatewright.tasks.planning import Plan
-from gatewright.tasks.recordings import with_runs
 from msgspec.structs import replace
 
 from gatewright.decisions import archive as records
@@ -23,6 +20,9 @@ from gatewright.reports.cases import case_kinds
 from gatewright.runs import Run, Trial
 from gatewright.store import Store
 from gatewright.store.parquet import to_parquet
+from gatewright.tasks.inputs import watch_folders
+from gatewright.tasks.planning import Plan
+from gatewright.tasks.recordings import with_runs
 
 STATES = {"PASS": "Passed", "REVIEW": "Review", "BLOCK": "Blocked"}
 MOST_LIVE, MOST_RECORDED = 300, 50

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from gatewright.tasks.curation import redact
 from msgspec.structs import replace
 
 from gatewright.datasets import read_cases
@@ -15,6 +14,7 @@ from gatewright.datasets.tables import Cells
 from gatewright.errors import InputError
 from gatewright.project import Project
 from gatewright.runs import Case, case_to_row
+from gatewright.tasks.curation import redact
 
 VERDICTS: dict[str, State] = {
     "": "waiting",

@@ -6,9 +6,6 @@ from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager
 from typing import Any, NamedTuple
 
-from gatewright.tasks.planning import Plan
-from gatewright.tasks.probing import Probing
-
 from gatewright.agents import loop
 from gatewright.agents.journal import Journal
 from gatewright.agents.playing import play
@@ -20,6 +17,8 @@ from gatewright.reports.progress import progress
 from gatewright.runs import Case, Side, Trial
 from gatewright.runs.run import total
 from gatewright.store.parquet import arrow
+from gatewright.tasks.planning import Plan
+from gatewright.tasks.probing import Probing
 from gatewright.user_code import load_function, source_digests
 
 

@@ -6,8 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 
-from gatewright.tasks.curation import redact
-from gatewright.tasks.inputs import contract_if_any, runs_in, trace_paths
 from msgspec.structs import replace
 
 from gatewright.contracts import Checker, Contract
@@ -22,6 +20,8 @@ from gatewright.runs import Finding, Run, digest, input_id
 from gatewright.runs.case import TREATMENTS
 from gatewright.runs.replaying import observed, runnable_case
 from gatewright.runs.result import Result
+from gatewright.tasks.curation import redact
+from gatewright.tasks.inputs import contract_if_any, runs_in, trace_paths
 from gatewright.traces.reading import CONTENT_OFF
 from gatewright.traces.stitching import Stitcher
 

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from gatewright.tasks.planning import Plan
-
 from gatewright.contracts.tool_use import tool_use
 from gatewright.orchestration import task
 from gatewright.runs import Case, Finding, Run, Side, Trial
+from gatewright.tasks.planning import Plan
 
 ABSENT = "The case is absent from the recorded runs."
 

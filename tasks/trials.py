@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from gatewright.tasks.planning import Plan
-from gatewright.tasks.scoring import score
-
 from gatewright.decisions.comparison import MOST_RERUNS, Pairing, in_doubt, needs_rerun
 from gatewright.decisions.deciding import split
 from gatewright.orchestration import task
 from gatewright.runs import Trial
+from gatewright.tasks.planning import Plan
+from gatewright.tasks.scoring import score
 
 if TYPE_CHECKING:
     from gatewright.tasks.runner import Runner

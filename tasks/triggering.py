@@ -4,16 +4,15 @@ import os
 import uuid
 from datetime import UTC, datetime
 
-from gatewright.tasks.deciding import agent_info
-from gatewright.tasks.planning import Plan, prepare
-from gatewright.tasks.server import use_running_server
-
 from gatewright.agents.inputs import mark
 from gatewright.decisions.record import Decision
 from gatewright.errors import SetupError
 from gatewright.orchestration import resource_of
 from gatewright.runs import digest
 from gatewright.runs.result import Result
+from gatewright.tasks.deciding import agent_info
+from gatewright.tasks.planning import Plan, prepare
+from gatewright.tasks.server import use_running_server
 
 
 class Triggered(Result):

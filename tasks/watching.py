@@ -7,8 +7,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import msgspec
-from gatewright.tasks.judging import judges_for
-from gatewright.tasks.sampling import candidate_rows, violated
 
 from gatewright.contracts import Checker
 from gatewright.datasets import candidates
@@ -23,6 +21,8 @@ from gatewright.monitoring.state import Ledger, Place, State, Waiting
 from gatewright.project import Project
 from gatewright.runs import Run, Source, Trial, digest
 from gatewright.store.parquet import to_parquet
+from gatewright.tasks.judging import judges_for
+from gatewright.tasks.sampling import candidate_rows, violated
 from gatewright.traces.reading import ShardRuns, Trace, is_blind
 from gatewright.traces.stitching import Stitcher, is_unanswered
 
