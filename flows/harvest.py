@@ -1,6 +1,6 @@
 from gatewright.orchestration import announce, flow
 from gatewright.project import Project
-from gatewright.tasks.sampling import Filter, Harvested, candidate_rows, moment, sample, store_batch
+from gatewright.tasks.sampling import Filter, HarvestResult, moment, redact_sample, sample, store_batch
 
 
 @flow
@@ -14,11 +14,11 @@ def harvest(
     until: str | None = None,
     again: bool = False,
     project: str = ".",
-) -> Harvested:
+) -> HarvestResult:
     """Turn the traces that are new into candidate rows: violations first, small talk dropped."""
     opened = Project(project)
     found = sample(opened, paths or [], Filter(agent, version, moment(since), moment(until)), contract, limit, again)
-    result = store_batch(opened, found, candidate_rows(opened, found.picks))
+    result = store_batch(opened, found, redact_sample(opened, found.picks))
     if result.kept:
         announce("rows.waiting", opened.name, {"rows": result.kept})
     return result

@@ -2,13 +2,13 @@ from gatewright.errors import SetupError
 from gatewright.orchestration import flow
 from gatewright.project import Project
 from gatewright.tasks.inputs import project_contract
-from gatewright.tasks.monitoring import Watched, notify, score_new
+from gatewright.tasks.monitoring import WatchResult, notify, score_new
 
 
 @flow
 def watch(
     paths: list[str] | None = None, contract: str | None = None, project: str = ".", now: float | None = None
-) -> Watched:
+) -> WatchResult:
     """Score the live traffic that is new, and alert. `now` replaces the clock, to replay or simulate traffic."""
     opened = Project(project)
     terms = project_contract(opened, contract)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from gatewright.contracts import Contract, load_contract
 from gatewright.contracts.weakening import combined, loosened
 from gatewright.datasets import Dataset, Versions
-from gatewright.datasets.tables import READERS
+from gatewright.datasets.formats.readers import READERS
 from gatewright.decisions.record import Reason
 from gatewright.project import Project, Settings
 from gatewright.runs import Case

@@ -10,21 +10,21 @@ import msgspec
 import yaml
 
 from gatewright.contracts import Checker, Clause, Contract
-from gatewright.datasets.importing import FLAGS
-from gatewright.datasets.tables import READERS
+from gatewright.datasets.formats.columns import FLAGS
+from gatewright.datasets.formats.readers import READERS
 from gatewright.decisions.archive import Archive
 from gatewright.decisions.labels import labels
 from gatewright.errors import InputError, SetupError, suggest
 from gatewright.judges import calibration
 from gatewright.judges.calibration import Calibration, Pair
+from gatewright.judges.questions import closed, one_object, response_format
 from gatewright.judges.rubrics import Rubric
-from gatewright.judges.verdicts import closed, one_object, response_format
 from gatewright.project import Project
 from gatewright.runs import Source, Trial, parse_result
 from gatewright.store.text import read_bytes
 from gatewright.tasks.judging import Judges
 from gatewright.tasks.recordings import with_runs
-from gatewright.traces.plain import read_plain
+from gatewright.traces.formats.plain import read_plain
 
 WORDS = FLAGS | {"pass": True, "fail": False}
 DRAFTING = (
@@ -69,8 +69,8 @@ def compare_clause(
 
 
 def draft_rubric(project: Project, instructions: str, tools: list[dict[str, Any]]) -> bytes:
-    from gatewright.agents import loop
     from gatewright.judges.panel import Panel
+    from gatewright.user_code import event_loop
 
     panel = Panel(project.settings.judge, project.settings.foundry, project.work, 1)
     described = json.dumps(project.redactor.redact_by_rule({"instructions": instructions, "tools": tools}))
@@ -83,7 +83,7 @@ def draft_rubric(project: Project, instructions: str, tools: list[dict[str, Any]
             return (await model.chat(messages, response_format=form)).text
 
     try:
-        rubric = msgspec.convert(one_object(loop.run(ask())), Rubric)
+        rubric = msgspec.convert(one_object(event_loop.run(ask())), Rubric)
     except ValueError:
         raise SetupError("The judge's answer is not a rubric. Try again, or use a stronger model.") from None
     head = "# Drafted by a model. It decides nothing until `gatewright rubric approve` names who has reviewed it.\n"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from gatewright.contracts import Checker, Clause, Contract
-from gatewright.contracts.breaking import broken
+from gatewright.contracts.mutations import broken
 from gatewright.decisions.archive import Archive
 from gatewright.project import Project
 from gatewright.runs import Run, Trial
@@ -13,7 +13,7 @@ from gatewright.runs.result import Result
 from gatewright.tasks.inputs import runs_in
 from gatewright.tasks.recordings import with_runs
 
-MOST_RUNS = 40
+MAX_RUNS = 40
 """Of those that pass a clause, how many are broken."""
 
 
@@ -54,7 +54,7 @@ def _fault(checker: Checker, clause: Clause, trials: list[tuple[Run, Trial]]) ->
     for run, trial in trials:
         by_status.setdefault(checker.status(clause, run, run.case, trial.evidence), []).append((run, trial))
     for status in ("pass", "not_applicable"):
-        for run, trial in islice(by_status.get(status, ()), MOST_RUNS):
+        for run, trial in islice(by_status.get(status, ()), MAX_RUNS):
             for fault, other in broken(run, clause, run.case):
                 if checker.status(clause, other, run.case, trial.evidence) == "fail":
                     return fault

@@ -6,7 +6,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import replace
 
-from gatewright.datasets import Versions, candidates, read_cases
+from gatewright.datasets import Versions, candidate_rows, read_cases
 from gatewright.datasets.duplicates import originals
 from gatewright.datasets.queue import Entry, Queue
 from gatewright.errors import InputError
@@ -32,7 +32,7 @@ class Duplicate(Struct):
     """dataset, queue, rejected or input."""
 
 
-class Curated(Result):
+class CurateResult(Result):
     queued: int
     duplicates: int
     path: str
@@ -61,11 +61,11 @@ def redact(project: Project, entries: Sequence[Entry]) -> list[Entry]:
 
 
 @task
-def enqueue(project: Project, name: str, entries: Sequence[Entry]) -> Curated:
+def enqueue(project: Project, name: str, entries: Sequence[Entry]) -> CurateResult:
     """Queues the waiting candidate rows and the entries, but for those that repeat a case that is known already."""
     dataset = Versions(project.datasets, name).current()
-    candidates.expire(project.work, project.settings.retention_days)
-    batches = candidates.waiting(project.work)
+    candidate_rows.expire(project.work, project.settings.retention_days)
+    batches = candidate_rows.waiting(project.work)
     incoming = [*entries, *(entry for batch in batches.values() for entry in batch)]
     queue, dropped = Queue(project.work, name), list[Duplicate]()
 
@@ -77,9 +77,9 @@ def enqueue(project: Project, name: str, entries: Sequence[Entry]) -> Curated:
 
     queued = queue.change(new)
     for key in batches:
-        candidates.mark_taken(project.work, key)
+        candidate_rows.mark_taken(project.work, key)
     queue.entries()
-    return Curated(len(queued), len(dropped), queue.location(), dropped)
+    return CurateResult(len(queued), len(dropped), queue.location(), dropped)
 
 
 def _new(incoming: list[Entry], known: list[tuple[Case, str]], dropped: list[Duplicate]) -> list[Entry]:

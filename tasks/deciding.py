@@ -5,7 +5,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from gatewright.decisions import deciding, signoffs
+from gatewright.decisions import signoffs
+from gatewright.decisions.decide import make_decision
 from gatewright.decisions.record import AgentInfo, DatasetInfo, Decision
 from gatewright.orchestration import task
 from gatewright.runs import Side, digest
@@ -22,7 +23,7 @@ def decide(plan: Plan, shards: list[str]) -> Decision:
         plan.notes += plan.judges.notes(trials)
         plan.evaluators |= plan.judges.describe()
     manifest = plan.dataset and plan.dataset.manifest
-    decision = deciding.decide(
+    decision = make_decision(
         trials,
         plan.contract,
         {side: agent_info(plan, side) for side in plan.sides},

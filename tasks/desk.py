@@ -6,11 +6,11 @@ from typing import Any
 import msgspec
 from msgspec.structs import asdict, replace
 
-from gatewright.datasets import Dataset, Versions, candidates, history
+from gatewright.datasets import Dataset, Versions, candidate_rows, history
 from gatewright.datasets.duplicates import nearest, question_of
-from gatewright.datasets.queue import Entry, Queue, State
+from gatewright.datasets.queue import Entry, Queue, QueueStatus
 from gatewright.datasets.versions import Manifest
-from gatewright.decisions.sides import outcome
+from gatewright.decisions.sides import trial_status
 from gatewright.errors import InputError
 from gatewright.project import Project
 from gatewright.runs import Case, Fixture, Message, case_from_row, case_to_row, parse_messages, parse_result
@@ -51,7 +51,7 @@ class Desk:
         case_id: str,
         revision: int,
         fields: dict[str, Any] | None = None,
-        state: State | None = None,
+        state: QueueStatus | None = None,
         reason: str | None = None,
         mark: tuple[str, str | None] | None = None,
         fixture: tuple[str, str] | None = None,
@@ -60,7 +60,7 @@ class Desk:
         entry = self._entry(case_id, revision)
         case = case_from_row(case_to_row(entry.case) | {k: v for k, v in (fields or {}).items() if k in EDITABLE})
         case = _marked(case, entry, *mark) if mark else _with_fixture(case, *fixture) if fixture else case
-        state = msgspec.convert(state or entry.state, State)
+        state = msgspec.convert(state or entry.state, QueueStatus)
         edited = replace(entry, case=case, state=state, reviewer=self._reviewer, reason=reason or entry.reason)
         return reviewing.save(self._project, self._queue, [edited])[0]
 
@@ -89,7 +89,7 @@ class Desk:
             row, observed = self._project.redactor.mask([case_to_row(entry.case), entry.observed], text)
             return replace(entry, case=replace(case_from_row(row), id=case_id), observed=observed)
 
-        for folder in (self._queue.folder, candidates.FOLDER):
+        for folder in (self._queue.folder, candidate_rows.FOLDER):
             rewrite(self._project.work, folder, Entry, masked)
         self._queue = Queue(self._project.work, self._name)
         return self._queue.change(lambda now: [now[case_id]])[0]
@@ -114,7 +114,7 @@ class Desk:
         shown = project.redactor.redact_by_rule(msgspec.to_builtins(said))
         findings = [finding for finding in trial.findings if finding.message]
         return {
-            "outcome": outcome(trial, plan.contract.clauses),
+            "outcome": trial_status(trial, plan.contract.clauses),
             "messages": shown,
             "findings": findings,
             "error": trial.error,

@@ -9,12 +9,11 @@ from urllib.parse import urlsplit
 
 from msgspec import Struct
 
-from gatewright.agents import loop
+from gatewright.agents.factory import is_live, make_agent
 from gatewright.agents.http import HttpAgent
-from gatewright.agents.kinds import is_live, make_agent
 from gatewright.agents.model import ModelAgent
 from gatewright.contracts import Checker
-from gatewright.endpoints.models import Model
+from gatewright.endpoints.chat import ChatClient
 from gatewright.endpoints.secrets import expand, variable
 from gatewright.errors import GatewrightError, SetupError
 from gatewright.monitoring.delivery import CONNECTION
@@ -22,9 +21,10 @@ from gatewright.project import KEY_VARIABLE, Project
 from gatewright.tasks.inputs import load_dataset, project_contract, trace_paths
 from gatewright.tasks.judging import judges_for
 from gatewright.tasks.recordings import replay
-from gatewright.traces.files import expand as expand_paths
-from gatewright.traces.monitor import Monitor
-from gatewright.user_code import load_function
+from gatewright.traces.sources.app_insights_client import AppInsightsClient
+from gatewright.traces.sources.files import expand as expand_paths
+from gatewright.user_code import event_loop
+from gatewright.user_code.loader import load_function
 
 Check = Callable[[], str]
 
@@ -96,21 +96,21 @@ def _agent(project: Project, name: str) -> str:
         return f"{len(expand_paths([project.find(str(spec))]))} files." if is_file else "It is read when the gate runs."
     agent = make_agent(name, spec, project.root, project.settings.foundry)
     if isinstance(agent, ModelAgent):
-        return loop.run(_greet(agent.service))
+        return event_loop.run(_greet(agent.service))
     try:
-        loop.run(agent.open())
+        event_loop.run(agent.open())
     finally:
-        loop.run(agent.close())
+        event_loop.run(agent.close())
     return _listening(agent.url) if isinstance(agent, HttpAgent) else "It loads."
 
 
 def _judge(project: Project) -> str:
     from gatewright.judges.panel import Panel
 
-    return loop.run(_greet(Panel(project.settings.judge, project.settings.foundry, project.work, 1).model()))
+    return event_loop.run(_greet(Panel(project.settings.judge, project.settings.foundry, project.work, 1).model()))
 
 
-async def _greet(model: Model) -> str:
+async def _greet(model: ChatClient) -> str:
     async with model:
         return f"{await model.version()} answers."
 
@@ -131,7 +131,7 @@ def _traces(project: Project) -> str:
     settings = project.settings.traces.app_insights
     if (paths := trace_paths(project, [])) or settings is None:
         return f"{len(expand_paths(paths))} files."
-    monitor, now = Monitor(settings), datetime.now(UTC)
+    monitor, now = AppInsightsClient(settings), datetime.now(UTC)
     ids = monitor.trace_ids(start := now - timedelta(hours=1), now)
     list(monitor.traces(ids[:20], start, now))
     return f"{len(ids)} traces in the last hour."

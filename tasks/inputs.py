@@ -7,16 +7,16 @@ from pathlib import Path
 
 from gatewright.contracts import Contract, load_contract
 from gatewright.datasets import Dataset, Versions, cases_digest, read_cases
-from gatewright.datasets.importing import distinct
-from gatewright.datasets.tables import READERS
+from gatewright.datasets.formats.columns import distinct
+from gatewright.datasets.formats.readers import READERS
 from gatewright.datasets.versions import Manifest
 from gatewright.errors import InputError
 from gatewright.orchestration import map_shards
 from gatewright.project import Project
 from gatewright.runs import Run
 from gatewright.store.remote import url_of
-from gatewright.traces.files import OnProblem
-from gatewright.traces.reading import Mapper, read_runs
+from gatewright.traces.reader import Mapper, read_runs
+from gatewright.traces.sources.files import OnProblem
 
 
 def project_contract(project: Project, given: str | None) -> Contract:

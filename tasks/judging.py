@@ -8,7 +8,7 @@ import msgspec
 from gatewright.contracts import Checker
 from gatewright.decisions.record import Reason
 from gatewright.judges import calibration
-from gatewright.judges.verdicts import Question, Verdict
+from gatewright.judges.questions import JudgeAnswer, Question
 from gatewright.project import Project
 from gatewright.runs import Case, Trial
 
@@ -59,7 +59,7 @@ class Judges:
             clause.id: {
                 "name": check.name,
                 "model": self.panel.versions.get(type(check.judge)),
-                "digest": self.panel.identity(check.judge),
+                "digest": self.panel.fingerprint(check.judge),
             }
             for clause, check in self._checker.judged.items()
         }
@@ -75,7 +75,7 @@ class Judges:
                 continue
             elif known is None:
                 problem = f"Its judge can block, and was never compared with reviewed labels. {again}"
-            elif known.judge != self.panel.identity(check.judge):
+            elif known.judge != self.panel.fingerprint(check.judge):
                 problem = f"Its judge or rubric has changed since it was compared with reviewed labels. {again}"
             elif known.fault is None:
                 continue
@@ -92,10 +92,12 @@ class Judges:
                 yield f"The judge of {clause.id} skipped {now} of the candidate's runs, and {before} of the baseline's."
         yield from (f"Foundry's report: {link}" for link in self.panel.reports[:3])
 
-    def _ask(self, questions: list[Question]) -> list[Verdict]:
-        from gatewright.agents import loop
+    def _ask(self, questions: list[Question]) -> list[JudgeAnswer]:
+        from gatewright.user_code import event_loop
 
-        return loop.run(self.panel.answer(questions, {type(check.judge) for check in self._checker.judged.values()}))
+        return event_loop.run(
+            self.panel.answer(questions, {type(check.judge) for check in self._checker.judged.values()})
+        )
 
     def _redact(self, asked: list[tuple[Trial, Question]]) -> None:
         """Recorded runs are production text, and need the model. Live runs of cases need only the rules."""

@@ -2,18 +2,18 @@
 
 from typing import Any
 
-from gatewright.contracts.checks.judged import Judge
+from gatewright.contracts.checks.judged import JudgeCheck
 from gatewright.decisions.archive import Archive
 from gatewright.decisions.labels import labels
 from gatewright.decisions.record import Decision
 from gatewright.decisions.signoffs import answer_to
 from gatewright.project import Project
-from gatewright.reports import words
+from gatewright.reports import wording
 from gatewright.runs import Run, digest
 from gatewright.tasks.inputs import contract_if_any
 from gatewright.tasks.reporting import redacted
 
-RECENT, MOST_REASONS = 20, 12
+RECENT, MAX_REASONS = 20, 12
 
 
 def next_unlabelled(project: Project) -> dict[str, Any] | None:
@@ -45,9 +45,10 @@ def open_reviews(project: Project) -> list[dict[str, Any]]:
     return [
         {
             "id": decision.id,
-            "headline": words.headline(decision),
+            "headline": wording.headline(decision),
             "reasons": [
-                f"{words.title(g[0], decision)} {words.detail(g[0])}" for g in words.grouped(decision)[:MOST_REASONS]
+                f"{wording.title(g[0], decision)} {wording.detail(g[0])}"
+                for g in wording.grouped(decision)[:MAX_REASONS]
             ],
         }
         for decision in _recent(project)
@@ -63,5 +64,5 @@ def _recent(project: Project) -> list[Decision]:
 def _asks(project: Project, decision: Decision, clause_id: str) -> list[str]:
     says = [clause.says for clause in decision.clauses if clause.id == clause_id and clause.says]
     clauses = contract.clauses if (contract := contract_if_any(project)) else []
-    checks = [clause.check for clause in clauses if clause.id == clause_id and isinstance(clause.check, Judge)]
+    checks = [clause.check for clause in clauses if clause.id == clause_id and isinstance(clause.check, JudgeCheck)]
     return [dimension.asks for check in checks for dimension in check.judge.dimensions] or says

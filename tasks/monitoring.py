@@ -18,10 +18,10 @@ from gatewright.runs.result import Result
 from gatewright.tasks.inputs import mapper_of, trace_paths, watch_folder
 from gatewright.tasks.watching import Pass, Totals
 
-MOST_PROBLEMS = 20
+MAX_PROBLEMS = 20
 
 
-class Watched(Result, kw_only=True):
+class WatchResult(Result, kw_only=True):
     scored: int = 0
     violations: int = 0
     """Runs on which a `block` clause failed."""
@@ -38,7 +38,7 @@ class Watched(Result, kw_only=True):
 
 
 @task
-def score_new(project: Project, contract: Contract, paths: Sequence[str], now: float | None) -> Watched:
+def score_new(project: Project, contract: Contract, paths: Sequence[str], now: float | None) -> WatchResult:
     checker, ledger = Checker(contract, lambda: project.redactor), Ledger(project.work, watch_folder(contract.id))
     files, insights = trace_paths(project, paths), project.settings.traces.app_insights
     source = Insights(insights) if insights and not files else Files(files, mapper_of(project))
@@ -54,14 +54,14 @@ def score_new(project: Project, contract: Contract, paths: Sequence[str], now: f
             failed.incidents.source(failure)
             won = done = failed.commit(attempt)
         totals = attempt if won else totals
-    counts = {name: number for name, number in totals.counts.items() if name in Watched.__struct_fields__}
-    found = Watched(rates=totals.rates.rows(), outcomes=outcome_metrics(totals.outcomes), **counts)  # type: ignore[arg-type]
-    found.alerts, found.problems, found.failure = totals.alerts, totals.problems[:MOST_PROBLEMS], failure
+    counts = {name: number for name, number in totals.counts.items() if name in WatchResult.__struct_fields__}
+    found = WatchResult(rates=totals.rates.rows(), outcomes=outcome_metrics(totals.outcomes), **counts)  # type: ignore[arg-type]
+    found.alerts, found.problems, found.failure = totals.alerts, totals.problems[:MAX_PROBLEMS], failure
     return found
 
 
 @task
-def notify(project: Project, contract: Contract, found: Watched) -> None:
+def notify(project: Project, contract: Contract, found: WatchResult) -> None:
     """Alerts go out as Prefect events and to the webhook; scores go to Application Insights."""
     settings, folder = project.settings.watch, watch_folder(contract.id)
     for alert in found.alerts:
@@ -70,13 +70,13 @@ def notify(project: Project, contract: Contract, found: Watched) -> None:
         announce("rows.waiting", project.name, {"rows": found.candidates})
     if not (settings.webhook or settings.write_back):
         return
-    from gatewright.agents import loop
     from gatewright.monitoring.delivery import send_alerts, write_back
+    from gatewright.user_code import event_loop
 
     sendings = [("Alerts", send_alerts(project.work, f"{folder}/alerts", settings))] if settings.webhook else []
     sendings += [("Scores", write_back(project.work, f"{folder}/unsent"))] if settings.write_back else []
     for what, sending in sendings:
         try:
-            loop.run(sending)
+            event_loop.run(sending)
         except GatewrightError as error:
             found.problems.append(f"{what} could not be sent, and wait for the next pass. {error}")

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from gatewright.agents.kinds import is_live, make_agent, start_afresh
+from gatewright.agents.factory import is_live, make_agent, start_afresh
 from gatewright.contracts import Checker, Contract
 from gatewright.datasets import Dataset
 from gatewright.decisions.archive import Archive, new_id

@@ -4,21 +4,21 @@ import asyncio
 import time
 from typing import Any
 
-from gatewright.agents.loop import call_user
 from gatewright.contracts import Checker
-from gatewright.contracts.checks.outcome import Outcome
+from gatewright.contracts.checks.outcome.check import OutcomeCheck
 from gatewright.errors import GatewrightError, SetupError
 from gatewright.outcomes.probes import TIMEOUT
 from gatewright.runs import Case, Run
+from gatewright.user_code.event_loop import call_user
 
 
 class Probing:
     def __init__(self, checker: Checker, case: Case, environment: Any) -> None:
         self._checker, self._case, self._environment = checker, case, environment
-        self._seen: dict[Outcome, dict[str, Any]] = {
+        self._seen: dict[OutcomeCheck, dict[str, Any]] = {
             clause.check: {}
             for clause in checker.contract.clauses
-            if isinstance(clause.check, Outcome) and clause.check.probe and checker.applies(clause, case)
+            if isinstance(clause.check, OutcomeCheck) and clause.check.probe and checker.applies(clause, case)
         }
 
     @property
@@ -41,7 +41,7 @@ class Probing:
                 await self._read(check, "after")
         return {check.id: seen for check, seen in self._seen.items()} or None
 
-    async def _read(self, check: Outcome, moment: str) -> None:
+    async def _read(self, check: OutcomeCheck, moment: str) -> None:
         seen = self._seen[check]
         try:
             async with asyncio.timeout(TIMEOUT):

@@ -14,14 +14,14 @@ from gatewright.errors import InputError
 from gatewright.project import Project
 from gatewright.runs import Case, Run, input_id
 from gatewright.runs.case import EXPECTATIONS
-from gatewright.runs.replaying import runnable_case
+from gatewright.runs.replay import runnable_case
 from gatewright.runs.result import Result
 from gatewright.tasks.curation import redact
 from gatewright.tasks.inputs import contract_if_any, load_dataset
 from gatewright.tasks.recordings import with_runs
 
 
-class Promoted(Result):
+class PromoteResult(Result):
     version: int | None
     added: int
     changed: int
@@ -39,7 +39,7 @@ def promote(
     decision: str | None = None,
     reason: str | None = None,
     project: str = ".",
-) -> Promoted:
+) -> PromoteResult:
     """Make the next version: from queued cases, from those accepted in review, or from a decision's failures."""
     opened = Project(project)
     versions, queue = Versions(opened.datasets, dataset), Queue(opened.work, dataset)
@@ -56,7 +56,7 @@ def promote(
     return promoted
 
 
-def seal(project: Project, name: str, reviewer: str, note: str | None) -> Promoted:
+def seal(project: Project, name: str, reviewer: str, note: str | None) -> PromoteResult:
     """Make the edited text the next version. Every case that the latest version lacks is redacted first."""
     versions = Versions(project.datasets, name)
     if (text := project.datasets.get(versions.text_key)) is None:
@@ -72,7 +72,7 @@ def seal(project: Project, name: str, reviewer: str, note: str | None) -> Promot
     return _outcome(versions, dataset, before, [])
 
 
-def _publish(project: Project, versions: Versions, cases: list[Case], reviewer: str, note: str | None) -> Promoted:
+def _publish(project: Project, versions: Versions, cases: list[Case], reviewer: str, note: str | None) -> PromoteResult:
     before: dict[str, Case] = {}
     contract = contract_if_any(project)
 
@@ -90,11 +90,11 @@ def _named(reviewer: str) -> str:
     return reviewer.strip()
 
 
-def _outcome(versions: Versions, dataset: Dataset, before: dict[str, Case], warnings: list[str]) -> Promoted:
+def _outcome(versions: Versions, dataset: Dataset, before: dict[str, Case], warnings: list[str]) -> PromoteResult:
     added = sum(case.id not in before for case in dataset.cases)
     changed = sum(before.get(case.id, case) != case for case in dataset.cases)
     path = versions.store.locate(versions.key(dataset.manifest.version or 0))
-    return Promoted(dataset.manifest.version, added, changed, len(dataset.cases), path, warnings)
+    return PromoteResult(dataset.manifest.version, added, changed, len(dataset.cases), path, warnings)
 
 
 def _warnings(cases: list[Case], contract: Contract | None) -> Iterator[str]:

@@ -16,10 +16,10 @@ from gatewright.runs import Case, Run, Side, Trial, digest, input_id
 from gatewright.runs.case import TREATMENTS
 from gatewright.store.remote import url_of
 from gatewright.tasks.inputs import runs_in
-from gatewright.traces.files import files_digest
-from gatewright.traces.plain import opening_id
+from gatewright.traces.formats.plain import opening_id
+from gatewright.traces.sources.files import files_digest
 
-MOST_NOTES = 5
+MAX_NOTES = 5
 
 
 @dataclass
@@ -57,7 +57,7 @@ def read_recording(name: str, path: Path, project: Project, side: Side, notes: l
     ):  # It may have held a violation, so it never passes.
         run = Run(error=str(problem), unreadable=True, missing=["calls", "reply"])
         trials.append(Trial(side=side, case_id=f"{Path(str(problem.path)).name}:{problem.line}", stray=True, run=run))
-    notes += [str(problem) for problem in problems[:MOST_NOTES]]
+    notes += [str(problem) for problem in problems[:MAX_NOTES]]
     versions = sorted({run.agent_version for run in runs if run.agent_version})
     info = AgentInfo(agent=name, version=", ".join(versions) or None, digest=content)
     return Recording(info, trials)

@@ -16,7 +16,7 @@ from gatewright.monitoring.scores import DAY, Scores
 from gatewright.orchestration import conclude, task
 from gatewright.project import Project
 from gatewright.reports import junit, markdown
-from gatewright.reports.cases import case_kinds
+from gatewright.reports.case_order import case_kinds
 from gatewright.runs import Run, Trial
 from gatewright.store import Store
 from gatewright.store.parquet import to_parquet
@@ -25,7 +25,7 @@ from gatewright.tasks.planning import Plan
 from gatewright.tasks.recordings import with_runs
 
 STATES = {"PASS": "Passed", "REVIEW": "Review", "BLOCK": "Blocked"}
-MOST_LIVE, MOST_RECORDED = 300, 50
+MAX_LIVE, MAX_RECORDED = 300, 50
 """How many cases come with their conversations. Recorded ones need the name model, which is slow."""
 SHARED = ("history", "messages", "missing", "route", "error", "state", "case")
 
@@ -60,7 +60,7 @@ def trend_report(project: Project, days: int) -> str:
 def shareable(project: Project, decision: Decision, trials: Sequence[Trial], *, recorded: bool) -> list[Trial]:
     """The trials, those of the first cases with their runs redacted, and the rest with none."""
     order = list(case_kinds(decision, trials))
-    live, read = set(islice(order, MOST_LIVE)), set(islice(order, MOST_RECORDED if recorded else 0))
+    live, read = set(islice(order, MAX_LIVE)), set(islice(order, MAX_RECORDED if recorded else 0))
     shown = [trial for trial in trials if trial.case_id in (live if trial.run else read if trial.source else ())]
     clean = dict(zip(map(id, shown), redacted(project, shown), strict=True))
     return [clean.get(id(trial)) or replace(trial, run=None, evidence=None) for trial in trials]

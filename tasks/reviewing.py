@@ -7,16 +7,16 @@ from typing import Any
 from msgspec.structs import replace
 
 from gatewright.datasets import read_cases
-from gatewright.datasets.exporting import cells
-from gatewright.datasets.importing import to_cases
-from gatewright.datasets.queue import OPEN, Entry, Queue, State
-from gatewright.datasets.tables import Cells
+from gatewright.datasets.formats.columns import to_cases
+from gatewright.datasets.formats.readers import Cells
+from gatewright.datasets.formats.writers import cells
+from gatewright.datasets.queue import OPEN, Entry, Queue, QueueStatus
 from gatewright.errors import InputError
 from gatewright.project import Project
 from gatewright.runs import Case, case_to_row
 from gatewright.tasks.curation import redact
 
-VERDICTS: dict[str, State] = {
+VERDICTS: dict[str, QueueStatus] = {
     "": "waiting",
     "accept": "accepted",
     "yes": "accepted",

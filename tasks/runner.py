@@ -6,20 +6,20 @@ from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import asynccontextmanager
 from typing import Any, NamedTuple
 
-from gatewright.agents import loop
+from gatewright.agents.conversation import play
 from gatewright.agents.journal import Journal
-from gatewright.agents.playing import play
-from gatewright.agents.tools import Toolbox, Tools, describe
+from gatewright.agents.toolbox import RealTools, Toolbox, describe
 from gatewright.datasets import cases_digest
-from gatewright.endpoints.throttling import once_more
+from gatewright.endpoints.throttling import retry_once
 from gatewright.errors import InputError, SetupError
 from gatewright.reports.progress import progress
 from gatewright.runs import Case, Side, Trial
-from gatewright.runs.run import total
+from gatewright.runs.run import total_usage
 from gatewright.store.parquet import arrow
 from gatewright.tasks.planning import Plan
 from gatewright.tasks.probing import Probing
-from gatewright.user_code import load_function, source_digests
+from gatewright.user_code import event_loop
+from gatewright.user_code.loader import load_function, source_digests
 
 
 class Order(NamedTuple):
@@ -37,7 +37,7 @@ class Runner:
         self.plan, settings, contract = plan, plan.settings, plan.contract
         functions = {name: load_function(spec, plan.project.root) for name, spec in settings.tools.items()}
         read_only = frozenset(contract.tools or ()) - contract.writing_tools
-        self._tools = Tools(functions, read_only, contract.writing_tools, settings.shadow)
+        self._tools = RealTools(functions, read_only, contract.writing_tools, settings.shadow)
         self._setup, self._teardown = (
             load_function(spec, plan.project.root) if spec else None
             for spec in (settings.hooks.setup, settings.hooks.teardown)
@@ -46,12 +46,12 @@ class Runner:
         plan.files |= {path: content for files in code for path, content in files.items()}
         same = [contract.digest, cases_digest(list(plan.cases.values())), settings.shadow, code]
         self.journals = {side: Journal(plan.project.work, agent, [side, same]) for side, agent in plan.live.items()}
-        self._used = total(())
+        self._used = total_usage(())
         self._warming = threading.Timer(0.3, arrow)  # It is imported while the agents are awaited.
 
     def open(self, fresh: bool) -> None:
         for side, agent in self.plan.live.items():
-            loop.run(agent.open())
+            event_loop.run(agent.open())
             if self._tools.shadow and agent.writes_unseen:
                 raise InputError(f"{agent.name} runs its own tools, so shadow mode cannot hold back its writes.")
             journal = self.journals[side]
@@ -65,13 +65,13 @@ class Runner:
     def close(self) -> None:
         self._warming.cancel()
         for agent in self.plan.live.values():
-            loop.run(agent.close())
-        loop.run(self._flush())
+            event_loop.run(agent.close())
+        event_loop.run(self._flush())
 
     def run(self, orders: Sequence[tuple[Side, Case, int, int, int]], label: str) -> list[Trial]:
         """Every attempt at the trials, unchecked."""
         with progress(label, len(orders)) as advance:
-            return loop.run(
+            return event_loop.run(
                 self._run_all(map(Order._make, orders), min(len(orders), self.plan.settings.concurrency), advance)
             )
 
@@ -101,9 +101,9 @@ class Runner:
     async def _run_one(self, order: Order) -> list[Trial]:
         attempts: list[Trial] = []
         self._check_budget()
-        await once_more(lambda: self._attempt(order, attempts), bool)
+        await retry_once(lambda: self._attempt(order, attempts), bool)
         runs = [trial.run for trial in attempts if trial.run]
-        self._used = total([self._used, *(run.usage for run in runs)])
+        self._used = total_usage([self._used, *(run.usage for run in runs)])
         if runs[-1].error is None or any(run.calls for run in runs):  # A bare outage may be over by next time.
             self.journals[order.side].add(attempts)
         return attempts
@@ -148,6 +148,6 @@ class Runner:
 
 async def _hook(name: str, function: Callable[..., Any] | None, argument: Any) -> Any:
     try:
-        return function and await loop.call_user(function, argument)
+        return function and await event_loop.call_user(function, argument)
     except Exception as error:
         raise SetupError(f"The {name} hook raised {describe(error)}") from None

@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta
 from msgspec.structs import replace
 
 from gatewright.contracts import Checker, Contract
-from gatewright.datasets import Versions, candidates
+from gatewright.datasets import Versions, candidate_rows
 from gatewright.datasets.duplicates import question_of
 from gatewright.datasets.queue import Entry
 from gatewright.datasets.sampling import SPREAD, Pick, Sampler, is_small_talk, ranked
@@ -18,20 +18,20 @@ from gatewright.orchestration import task
 from gatewright.project import Project
 from gatewright.runs import Finding, Run, digest, input_id
 from gatewright.runs.case import TREATMENTS
-from gatewright.runs.replaying import observed, runnable_case
+from gatewright.runs.replay import observed, runnable_case
 from gatewright.runs.result import Result
 from gatewright.tasks.curation import redact
 from gatewright.tasks.inputs import contract_if_any, runs_in, trace_paths
-from gatewright.traces.reading import CONTENT_OFF
-from gatewright.traces.stitching import Stitcher
+from gatewright.traces.assembly.stitcher import Stitcher
+from gatewright.traces.reader import CONTENT_OFF
 
 SEEN = "harvested"
 LONGEST_HARVEST = timedelta(hours=1)
-MOST_PROBLEMS = 20
+MAX_PROBLEMS = 20
 UNITS = {"m": "minutes", "h": "hours", "d": "days", "w": "weeks"}
 
 
-class Harvested(Result):
+class HarvestResult(Result):
     read: int
     kept: int
     dropped: dict[str, int]
@@ -117,7 +117,7 @@ def violated(findings: list[Finding], contract: Contract) -> list[str]:
 
 
 @task
-def candidate_rows(project: Project, picks: Sequence[Pick]) -> list[Entry]:
+def redact_sample(project: Project, picks: Sequence[Pick]) -> list[Entry]:
     """Redacted, and so the name model reads only what is kept."""
     entries = []
     for run, _, why, clause in picks:
@@ -128,30 +128,30 @@ def candidate_rows(project: Project, picks: Sequence[Pick]) -> list[Entry]:
 
 
 @task
-def store_batch(project: Project, found: Sample, rows: list[Entry]) -> Harvested:
+def store_batch(project: Project, found: Sample, rows: list[Entry]) -> HarvestResult:
     """The rows come first: if this is interrupted, runs may be offered twice, but none is lost."""
-    key = candidates.new_batch()
+    key = candidate_rows.new_batch()
     if rows:
-        candidates.add_batch(project.work, key, rows, {"dropped": found.dropped})
+        candidate_rows.add_batch(project.work, key, rows, {"dropped": found.dropped})
     if found.keys:
         project.work.create(f"{SEEN}/{key.rpartition('/')[2].removesuffix('.parquet')}", bytes(found.keys))
-    for folder in (candidates.FOLDER, SEEN):
-        candidates.expire(project.work, project.settings.retention_days, folder)
-    problems = [str(problem) for problem in found.problems[:MOST_PROBLEMS]]
+    for folder in (candidate_rows.FOLDER, SEEN):
+        candidate_rows.expire(project.work, project.settings.retention_days, folder)
+    problems = [str(problem) for problem in found.problems[:MAX_PROBLEMS]]
     unreadable = sum(problem.line is not None for problem in found.problems)
     path = project.work.locate(key) if rows else None
-    return Harvested(len(rows) + found.dropped.total(), len(rows), dict(found.dropped), path, unreadable, problems)
+    return HarvestResult(len(rows) + found.dropped.total(), len(rows), dict(found.dropped), path, unreadable, problems)
 
 
 def _runs(project: Project, paths: Sequence[str], only: Filter, problems: list[InputError]) -> Iterator[Run]:
     if files := trace_paths(project, paths):
         yield from runs_in(project, files, problems.append)
         return
-    from gatewright.traces.monitor import Monitor
+    from gatewright.traces.sources.app_insights_client import AppInsightsClient
 
     settings, now = project.settings.traces.app_insights, datetime.now(UTC)
     assert settings
-    monitor, stitcher = Monitor(settings), Stitcher()
+    monitor, stitcher = AppInsightsClient(settings), Stitcher()
     lag, first = timedelta(seconds=settings.lag_seconds), now - timedelta(hours=settings.first_hours)
     last = [datetime.strptime(key.partition("/")[2][:15], "%Y%m%d-%H%M%S") for key in project.work.list(SEEN)[-1:]]
     start, end = (

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from gatewright.decisions.comparison import MOST_RERUNS, Pairing, in_doubt, needs_rerun
-from gatewright.decisions.deciding import split
+from gatewright.decisions.comparison import MAX_RERUNS, Pairing, in_doubt, needs_rerun
+from gatewright.decisions.decide import split
 from gatewright.orchestration import task
 from gatewright.runs import Trial
 from gatewright.tasks.planning import Plan
@@ -46,7 +46,7 @@ def confirm(runner: "Runner", shards: list[str]) -> str:
     sweep, made = max(trial.sweep for trial in trials), _made(trials)
     open_trials = [trial for trial in trials if trial.sweep == sweep]
     reruns: list[Trial] = []
-    for rerun in range(1, MOST_RERUNS + 1):
+    for rerun in range(1, MAX_RERUNS + 1):
         rounds = _pairing(plan, open_trials).rounds
         doubtful = {case for (case, _), pairs in rounds.items() if needs_rerun(pairs, plan.contract)}
         if not doubtful:

@@ -4,7 +4,7 @@ import os
 import uuid
 from datetime import UTC, datetime
 
-from gatewright.agents.inputs import mark
+from gatewright.agents.file_tracker import mark
 from gatewright.decisions.record import Decision
 from gatewright.errors import SetupError
 from gatewright.orchestration import resource_of

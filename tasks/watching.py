@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from gatewright.contracts import Checker
-from gatewright.datasets import candidates
+from gatewright.datasets import candidate_rows
 from gatewright.datasets.queue import Entry
 from gatewright.datasets.sampling import Sampler, ranked
 from gatewright.errors import InputError
@@ -17,16 +17,16 @@ from gatewright.monitoring.files import Files
 from gatewright.monitoring.incidents import Alert, Incidents
 from gatewright.monitoring.insights import Insights
 from gatewright.monitoring.scores import Rates, Score, Scores
-from gatewright.monitoring.state import Ledger, Place, State, Waiting
+from gatewright.monitoring.state import FileRange, Ledger, Waiting, WatchState
 from gatewright.project import Project
 from gatewright.runs import Run, Source, Trial, digest
 from gatewright.store.parquet import to_parquet
 from gatewright.tasks.judging import judges_for
-from gatewright.tasks.sampling import candidate_rows, violated
-from gatewright.traces.reading import ShardRuns, Trace, is_blind
-from gatewright.traces.stitching import Stitcher, is_unanswered
+from gatewright.tasks.sampling import redact_sample, violated
+from gatewright.traces.assembly.stitcher import Stitcher, is_unanswered
+from gatewright.traces.reader import Trace, TraceBatch, is_blind
 
-MOST_TURNS = 200
+MAX_TURNS = 200
 PART_ROWS = 20_000
 UNSAMPLED = {"unsampled": True}
 
@@ -49,13 +49,13 @@ class Pass:
         self.project, self.checker, self.source, self.ledger, self.now = project, checker, source, ledger, now
         self.settings = project.settings.watch
         self.before = ledger.latest()
-        self.state: State = copy.deepcopy(self.before)
+        self.state: WatchState = copy.deepcopy(self.before)
         self.incidents = Incidents(self.state, self.settings, now)
         self._scores, self._stitcher = Scores(project.work, ledger.folder), Stitcher()
         self._judges = judges_for(project, checker, project.settings.concurrency)
         self._sampler = Sampler(self.settings.candidates)
         self._waiting: dict[str, Waiting] = {}
-        self._places: dict[str | None, list[Place]] = {}
+        self._places: dict[str | None, list[FileRange]] = {}
         self._met: set[str] = set()
         self._unwritten: list[Score] = []
         self._counts: Counter[str] = Counter()
@@ -72,9 +72,9 @@ class Pass:
         self._expire(totals)
         self.state.waiting = self._waiting
         self._write_scores()
-        rows = candidate_rows(self.project, self._sampler.chosen([])) if self.settings.candidates else []
+        rows = redact_sample(self.project, self._sampler.chosen([])) if self.settings.candidates else []
         if rows:
-            self.ledger.stage(candidates.new_batch(), to_parquet(rows, Entry))
+            self.ledger.stage(candidate_rows.new_batch(), to_parquet(rows, Entry))
         self._raise_alerts()
         totals.counts.update(self._counts, candidates=len(rows))
         totals.counts["waiting"] = len(self._waiting)
@@ -90,7 +90,7 @@ class Pass:
         totals.alerts += self.incidents.alerts
         return self.ledger.commit(self.before, self.state)
 
-    def _ready(self, found: ShardRuns) -> list[Run]:
+    def _ready(self, found: TraceBatch) -> list[Run]:
         """The runs that are whole or have waited long enough, and have no score yet."""
         traces = [
             trace for trace in found.traces if trace.has_root or self._has_waited(trace.id, self.source.places(trace))
@@ -112,7 +112,7 @@ class Pass:
         self._recall(runs)
         return runs
 
-    def _has_waited(self, trace_id: str, places: list[Place]) -> bool:
+    def _has_waited(self, trace_id: str, places: list[FileRange]) -> bool:
         since = self.before.waiting[trace_id].since if trace_id in self.before.waiting else self.now
         if self.now - since < 60 * self.settings.wait_minutes:
             self._waiting[trace_id] = Waiting(since, places)
@@ -135,7 +135,7 @@ class Pass:
         by_hash = {self._conversation(run) or "": run for run in lacking}
         turns = self._scores.earlier_turns(set(by_hash), [self._time(run) for run in lacking])
         wanted = {
-            trace_id: places for earlier in turns.values() for trace_id, places in list(earlier.items())[-MOST_TURNS:]
+            trace_id: places for earlier in turns.values() for trace_id, places in list(earlier.items())[-MAX_TURNS:]
         }
         fetched = self.source.fetch(wanted, self.now) if wanted else []
         self._stitcher.remember([run for trace in fetched for run in trace.runs])

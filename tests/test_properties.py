@@ -16,7 +16,8 @@ from gatewright.errors import GatewrightError, InputError
 from gatewright.privacy import Redactor
 from gatewright.runs import Case, case_from_row
 from gatewright.store.parquet import from_parquet, to_parquet
-from gatewright.traces import files, read_runs
+from gatewright.traces import read_runs
+from gatewright.traces.sources import files
 from kit import GOOD, LIMIT, OVER, cli, gate, recorded, refused, tally, write_contract, write_jsonl
 from spans import export, turn
 

@@ -25,7 +25,7 @@ P = ParamSpec("P")
 R = TypeVar("R")
 S = TypeVar("S")
 
-MOST_WORKERS = 16
+MAX_WORKERS = 16
 
 TELEMETRY_OFF = {
     "DO_NOT_TRACK": "1",
@@ -126,8 +126,8 @@ def _workers(dask: str | None, shards: int) -> Iterator[tuple[Callable[..., Any]
         return
     import loky
 
-    workers = min(loky.cpu_count(), MOST_WORKERS, shards)
-    yield loky.get_reusable_executor(workers, initializer=collect_seldom).submit, workers
+    workers = min(loky.cpu_count(), MAX_WORKERS, shards)
+    yield loky.get_reusable_executor(workers, initializer=raise_gc_threshold).submit, workers
 
 
 def _dask_client(address: str) -> Any:
@@ -213,7 +213,7 @@ def _prefect_task(name: str) -> Any:
     return prefect.task(run, name=name, cache_policy=prefect.cache_policies.NO_CACHE, persist_result=False)
 
 
-def collect_seldom() -> None:
+def raise_gc_threshold() -> None:
     """For a process of our own. Runs hold no cycles, and looking for some took a quarter of a large gate's time."""
     gc.set_threshold(200_000, 20, 100)
 

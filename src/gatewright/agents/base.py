@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Any
 
-from gatewright.agents.tools import Toolbox
+from gatewright.agents.toolbox import Toolbox
 from gatewright.runs import Run
 
 
@@ -24,15 +24,15 @@ class Turn:
     """The same for every turn of one attempt."""
     context: Any
     tool_definitions: list[dict[str, Any]] | None
-    _toolbox: Toolbox
+    tools: Toolbox
 
     def call(self, name: str, args: dict[str, Any] | None = None) -> Any:
         """Run a fixture or a configured tool, and record it. Raises ToolError or TimeoutError as the tool does."""
-        return self._toolbox.call(name, args or {})
+        return self.tools.call(name, args or {})
 
     async def acall(self, name: str, args: dict[str, Any] | None = None) -> Any:
         """`call` for an async agent. Calls that are awaited together share a step."""
-        return await self._toolbox.acall(name, args or {})
+        return await self.tools.acall(name, args or {})
 
 
 class Agent(ABC):

@@ -12,7 +12,7 @@ from gatewright.endpoints.secrets import expand
 from gatewright.endpoints.service import Service, address
 from gatewright.errors import InputError, suggest
 from gatewright.runs import Run
-from gatewright.runs.values import as_text
+from gatewright.runs.json_values import as_text
 
 FIELDS = ("query", "messages", "context", "case_id", "trial", "conversation_id")
 PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")

@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 
 from gatewright.agents.base import Agent
-from gatewright.agents.inputs import mark
+from gatewright.agents.file_tracker import mark
 from gatewright.runs import Trial, digest
 from gatewright.store import Store
 

@@ -6,7 +6,7 @@ from typing import Any
 from gatewright.agents.base import Turn
 from gatewright.agents.remote import CallingAgent
 from gatewright.agents.settings import AgentSettings
-from gatewright.endpoints.models import Model
+from gatewright.endpoints.chat import ChatClient
 from gatewright.endpoints.settings import ModelSettings
 from gatewright.errors import InputError
 from gatewright.runs import Call, Run, parse_messages
@@ -16,11 +16,11 @@ from gatewright.store.yaml_file import YamlFile
 
 
 class ModelAgent(CallingAgent):
-    service: Model
+    service: ChatClient
 
     def __init__(self, name: str, settings: AgentSettings, model: ModelSettings, root: Path) -> None:
         super().__init__(name, settings)
-        self.service = Model(model)
+        self.service = ChatClient(model)
         self.version = self.version or model.model
         self.prompt = read_text(root / settings.prompt).replace("\r\n", "\n") if settings.prompt else None
         self.tool_definitions = read_tools(root / settings.tools) if settings.tools else None

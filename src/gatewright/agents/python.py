@@ -4,23 +4,23 @@ from collections.abc import Callable
 from typing import Any
 
 from gatewright.agents.base import Agent, Turn
-from gatewright.agents.inputs import Inputs
-from gatewright.agents.loop import call_user
-from gatewright.agents.spans import capturing, run_in
-from gatewright.agents.tools import unreported
+from gatewright.agents.file_tracker import FileTracker
+from gatewright.agents.span_capture import capturing, run_in
+from gatewright.agents.toolbox import unreported
 from gatewright.errors import InputError
 from gatewright.runs import Message, Run
-from gatewright.runs.values import as_json
-from gatewright.traces.plain import read_plain
-from gatewright.user_code import source_digests
+from gatewright.runs.json_values import as_json
+from gatewright.traces.formats.plain import read_plain
+from gatewright.user_code.event_loop import call_user
+from gatewright.user_code.loader import source_digests
 
 
 class PythonAgent(Agent):
     in_process = True
 
-    def __init__(self, name: str, function: Callable[..., Any], inputs: Inputs | None = None) -> None:
+    def __init__(self, name: str, function: Callable[..., Any], inputs: FileTracker | None = None) -> None:
         """`inputs` has watched the function's module load. Without it, a change to the agent could go unseen."""
-        self.name, self._function, self._inputs = name, function, inputs or Inputs(blind=True)
+        self.name, self._function, self._inputs = name, function, inputs or FileTracker(blind=True)
         self._source = [getattr(function, "__name__", ""), sorted(source_digests(function).values())]
         version = getattr(function, "__globals__", {}).get("__version__")
         self.version = None if version is None else str(version)
@@ -31,7 +31,7 @@ class PythonAgent(Agent):
             try:
                 run = to_run(await call_user(self._function, turn), turn, given)
             except BaseException:
-                turn._toolbox.traced = _said(run_in(spans))
+                turn.tools.traced = _said(run_in(spans))
                 raise
         return _with_trace(run, run_in(spans))
 

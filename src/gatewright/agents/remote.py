@@ -6,13 +6,13 @@ from typing import Any
 
 from gatewright.agents.base import Agent, Turn
 from gatewright.agents.settings import AgentSettings
-from gatewright.agents.tools import tool_error
+from gatewright.agents.toolbox import tool_error
 from gatewright.endpoints.service import Service
 from gatewright.runs import Call, Message, Run, Usage
-from gatewright.runs.run import total
-from gatewright.runs.values import as_text
+from gatewright.runs.json_values import as_text
+from gatewright.runs.run import total_usage
 
-MOST_STEPS = 50
+MAX_STEPS = 50
 
 
 class RemoteAgent(Agent):
@@ -41,20 +41,20 @@ class CallingAgent(RemoteAgent):
         """The agent's next messages, given the outputs of its last calls. `state` lasts for the turn."""
 
     async def answer(self, turn: Turn) -> Run:
-        toolbox = turn._toolbox
+        toolbox = turn.tools
         run = Run(tool_definitions=self.tool_definitions)
         state: dict[str, Any] = {}
         outputs: list[tuple[Call, str]] = []
-        for _ in range(MOST_STEPS):
+        for _ in range(MAX_STEPS):
             said = await self.step(turn, state, outputs)
-            run.usage, run.error = total([run.usage, self.priced(said.usage)]), said.error
+            run.usage, run.error = total_usage([run.usage, self.priced(said.usage)]), said.error
             run.metadata |= said.metadata
             asked = [call for message in said.messages for call in message.calls if call.type == "function"]
             toolbox.add([_hosted(message) for message in said.messages], before_calls=bool(asked))
             outputs = list(zip(asked, await asyncio.gather(*(self._output(turn, c, run) for c in asked)), strict=True))
             if not asked or run.error or toolbox.unanswered:
                 return run
-        run.error = f"The agent was still calling tools after {MOST_STEPS} steps."
+        run.error = f"The agent was still calling tools after {MAX_STEPS} steps."
         return run
 
     async def _output(self, turn: Turn, call: Call, run: Run) -> str:
@@ -62,7 +62,7 @@ class CallingAgent(RemoteAgent):
             run.route = as_text(next(iter(call.args.values()), ""))
             return "Routed."
         try:
-            return as_text(await turn._toolbox.acall(call.name, call.args))
+            return as_text(await turn.tools.acall(call.name, call.args))
         except Exception as error:
             return as_text({"error": tool_error(error)})
 

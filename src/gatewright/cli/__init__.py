@@ -52,9 +52,9 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         """Whatever goes wrong exits with 2, because 1 means BLOCK."""
-        from gatewright.orchestration import collect_seldom
+        from gatewright.orchestration import raise_gc_threshold
 
-        collect_seldom()
+        raise_gc_threshold()
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # A terminal may lack a character that a case has.
         try:

@@ -6,7 +6,7 @@ from gatewright.project import Project
 from gatewright.tasks import calibrating
 from gatewright.tasks.inputs import project_contract
 
-MOST_SHOWN = 10
+MAX_SHOWN = 10
 
 
 @click.command()
@@ -52,7 +52,7 @@ def calibrate(
         f"False fails   {_rate(found.false_fails)}",
         f"Pearson       {found.pearson:.3f}" if found.pearson is not None else "",
         f"No verdict on {found.unanswered} runs." * bool(found.unanswered),
-        f"Disagrees on  {', '.join(found.disagreements[:MOST_SHOWN])}" * bool(found.disagreements),
+        f"Disagrees on  {', '.join(found.disagreements[:MAX_SHOWN])}" * bool(found.disagreements),
         found.fault or "The judge agrees well enough with the labels.",
         f"Stored in {opened.calibrations.root}. Commit it." * bool(found.clause),
     )

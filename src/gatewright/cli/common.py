@@ -6,7 +6,7 @@ import click
 import msgspec
 
 from gatewright.errors import InputError
-from gatewright.reports.text import printable
+from gatewright.reports.escaping import printable
 
 
 def _project_given_earlier() -> str:

@@ -5,7 +5,7 @@ import click
 from gatewright.cli.common import json_option, project_option, show
 from gatewright.contracts import contract_schema
 from gatewright.project import Project
-from gatewright.reports.text import count
+from gatewright.reports.escaping import count
 from gatewright.tasks.contract_check import check_contract
 from gatewright.tasks.inputs import project_contract
 

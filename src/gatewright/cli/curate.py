@@ -3,9 +3,9 @@ import click
 from gatewright.cli.common import json_option, prefect_option, project_option, show
 from gatewright.flows.curate import curate as flow
 from gatewright.orchestration import launch
-from gatewright.reports.text import count
+from gatewright.reports.escaping import count
 
-MOST_SHOWN = 10
+MAX_SHOWN = 10
 
 
 @click.command()
@@ -21,7 +21,7 @@ def curate(dataset: str, files: tuple[str, ...], project: str, prefect: bool, as
         result,
         as_json,
         f"Queued {count(result.queued, 'case')}, and dropped {count(result.duplicates, 'duplicate')}.",
-        *(f"  {row.id} repeats {row.of} ({row.where})" for row in result.dropped[:MOST_SHOWN]),
-        "  … `--json` lists them all." * (result.duplicates > MOST_SHOWN),
+        *(f"  {row.id} repeats {row.of} ({row.where})" for row in result.dropped[:MAX_SHOWN]),
+        "  … `--json` lists them all." * (result.duplicates > MAX_SHOWN),
         f"Next: gatewright review {dataset}, or gatewright queue {dataset}" * bool(result.queued),
     )

@@ -6,10 +6,10 @@ from gatewright.cli.common import json_option, print_json, project_option, revie
 from gatewright.cli.promote import report
 from gatewright.datasets import Versions, history
 from gatewright.datasets.duplicates import question_of
-from gatewright.datasets.exporting import FORMATS
+from gatewright.datasets.formats.writers import FORMATS
 from gatewright.errors import StoreError
 from gatewright.project import Project
-from gatewright.reports.text import count
+from gatewright.reports.escaping import count
 from gatewright.runs import case_to_row
 from gatewright.store import Store
 from gatewright.tasks import forgetting, promotion
@@ -108,11 +108,11 @@ def export(name: str, form: str, out: str | None, project: str) -> None:
 @json_option
 def publish(name: str, project: str, as_json: bool) -> None:
     """Upload a version to the Foundry project."""
-    from gatewright.agents import loop
-    from gatewright.datasets import publishing
+    from gatewright.datasets.formats import foundry
+    from gatewright.user_code import event_loop
 
     opened = Project(project)
-    found = loop.run(publishing.publish(load_dataset(opened, name), opened.settings.foundry))
+    found = event_loop.run(foundry.publish(load_dataset(opened, name), opened.settings.foundry))
     show(found, as_json, f"It is in Foundry as {found['name']}, version {found['version']}: {found['id']}")
 
 

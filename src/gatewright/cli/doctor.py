@@ -1,7 +1,7 @@
 import click
 
 from gatewright.cli.common import json_option, print_json, project_option
-from gatewright.reports.text import printable
+from gatewright.reports.escaping import printable
 from gatewright.tasks.diagnosing import diagnose
 
 

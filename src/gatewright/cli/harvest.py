@@ -5,7 +5,7 @@ import click
 from gatewright.cli.common import json_option, prefect_option, project_option, show, warn
 from gatewright.flows.harvest import harvest as flow
 from gatewright.orchestration import launch
-from gatewright.reports.text import count
+from gatewright.reports.escaping import count
 
 
 @click.command()

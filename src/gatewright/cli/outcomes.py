@@ -4,11 +4,11 @@ import click
 from msgspec.structs import asdict
 
 from gatewright.cli.common import json_option, project_option, show
-from gatewright.datasets.tables import json_lines
+from gatewright.datasets.formats.readers import json_lines
 from gatewright.decisions.archive import Archive
 from gatewright.decisions.labels import labels
 from gatewright.errors import InputError
-from gatewright.outcomes.findings import Findings
+from gatewright.outcomes.findings import OutcomeFindings
 from gatewright.outcomes.records import check_foreign
 from gatewright.project import Project
 from gatewright.store.text import read_text
@@ -39,7 +39,7 @@ def outcomes(file: str | None, decision: str | None, project: str, as_json: bool
     click.get_current_context().exit(int(any(findings.status != "pass" for _, findings in found)))
 
 
-def _stored(project: Project, reference: str | None) -> list[tuple[dict[str, Any], Findings]]:
+def _stored(project: Project, reference: str | None) -> list[tuple[dict[str, Any], OutcomeFindings]]:
     decision, archive = Archive(project.work).find(reference)
     rulings = {
         label.subject: f"{'pass' if label.passes else 'fail'} by {label.reviewer}" for label in labels(project.work)
@@ -48,7 +48,7 @@ def _stored(project: Project, reference: str | None) -> list[tuple[dict[str, Any
         (
             finding.outcome
             | {"ruling": rulings.get((decision.id, finding.clause, trial.side, trial.case_id, trial.trial))},
-            Findings(**finding.outcome["findings"]),
+            OutcomeFindings(**finding.outcome["findings"]),
         )
         for trial in archive.trials(decision.shards)
         for finding in trial.findings

@@ -3,7 +3,7 @@ from typing import Any
 import click
 
 from gatewright.cli.common import json_option, project_option, reviewer_option, show, warn
-from gatewright.reports.text import count
+from gatewright.reports.escaping import count
 from gatewright.tasks import promotion
 
 
@@ -21,7 +21,7 @@ def promote(as_json: bool, **options: Any) -> None:
     report(promotion.promote(**options), as_json)
 
 
-def report(result: promotion.Promoted, as_json: bool) -> None:
+def report(result: promotion.PromoteResult, as_json: bool) -> None:
     for warning in result.warnings:
         warn(warning)
     changes = f"{result.added} added, {result.changed} changed"

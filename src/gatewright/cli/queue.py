@@ -5,10 +5,10 @@ import click
 
 from gatewright.cli.common import json_option, print_json, project_option, show
 from gatewright.datasets.duplicates import question_of
-from gatewright.datasets.exporting import to_csv, to_workbook
+from gatewright.datasets.formats.writers import to_csv, to_workbook
 from gatewright.datasets.queue import Queue
 from gatewright.project import Project
-from gatewright.reports.text import count, printable
+from gatewright.reports.escaping import count, printable
 from gatewright.runs import case_to_row
 from gatewright.store import Store
 from gatewright.tasks.reviewing import apply_sheet, sheet_rows

@@ -3,7 +3,7 @@ from itertools import islice
 import click
 
 from gatewright.cli.common import print_json, project_option
-from gatewright.datasets.tables import json_lines
+from gatewright.datasets.formats.readers import json_lines
 from gatewright.project import Project
 from gatewright.store.text import read_text
 

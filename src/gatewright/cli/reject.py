@@ -3,7 +3,7 @@ import click
 from gatewright.cli.common import json_option, project_option, reviewer_option, show
 from gatewright.datasets.queue import Queue
 from gatewright.project import Project
-from gatewright.reports.text import count
+from gatewright.reports.escaping import count
 
 
 @click.command()

@@ -5,9 +5,9 @@ import click
 from gatewright.cli.common import json_option, prefect_option, project_option, show, warn
 from gatewright.flows.watch import watch as flow
 from gatewright.orchestration import launch
-from gatewright.reports.text import count
+from gatewright.reports.escaping import count
 
-MOST_RATES = 20
+MAX_RATES = 20
 
 
 @click.command()
@@ -27,7 +27,7 @@ def watch(paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
         as_json,
         f"Scored {count(found.scored, 'run')}: {count(found.violations, 'violation')}, {found.incomplete} incomplete.",
         f"{count(found.waiting, 'trace')} yet to end." * bool(found.waiting),
-        *map(_rate, rates[:MOST_RATES]),
+        *map(_rate, rates[:MAX_RATES]),
         *(f"{'ALERT' if alert.state == 'open' else 'ALL CLEAR'}: {alert.message}" for alert in found.alerts),
         f"{count(found.candidates, 'failure')} kept. Next: gatewright curate DATASET" * bool(found.candidates),
     )

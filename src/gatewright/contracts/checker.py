@@ -5,13 +5,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from gatewright.contracts.checks.base import NOT_APPLICABLE, PASS, Result
+from gatewright.contracts.checks.base import NOT_APPLICABLE, PASS, CheckResult
 from gatewright.contracts.checks.conditions import require
-from gatewright.contracts.checks.judged import UNASKED, Judged
+from gatewright.contracts.checks.judged import UNASKED, JudgedCheck
 from gatewright.contracts.contract import Clause, Contract
 from gatewright.contracts.facts import Facts
 from gatewright.contracts.quoting import Quoter
-from gatewright.judges.verdicts import Question
+from gatewright.judges.questions import Question
 from gatewright.privacy import Redactor
 from gatewright.runs import Case, Finding, Run, Status
 from gatewright.runs.case import DEFAULT_TREATMENT, TREATMENTS, Treatment
@@ -24,8 +24,8 @@ NOT_RECORDED = {
     "state": "The run has no record of the state.",
 }
 AT_THE_END = {"reply", "route", "scores", "state", "usage"}
-ERRORED = Result("error")
-UNFINISHED = Result("unknown", "The end of the run was not recorded.")
+ERRORED = CheckResult("error")
+UNFINISHED = CheckResult("unknown", "The end of the run was not recorded.")
 
 
 class Checker:
@@ -38,7 +38,7 @@ class Checker:
         """
         self.contract = contract
         self.quoter = Quoter(redactor if callable(redactor) else lambda: redactor, quoting)
-        self.judged = {clause: clause.check for clause in contract.clauses if isinstance(clause.check, Judged)}
+        self.judged = {clause: clause.check for clause in contract.clauses if isinstance(clause.check, JudgedCheck)}
         self._ids = {clause.id for clause in contract.clauses}
         self._passes = {clause.id: Finding(clause.id, "pass") for clause in contract.clauses}
 
@@ -52,7 +52,7 @@ class Checker:
             if run.error is not None or "end" in run.missing:
                 result = self._of_broken_run(result, clause, facts)
             elif lacking and result.status in ("pass", "not_applicable"):
-                result = Result("unknown", f"{NOT_RECORDED[lacking[0]]} The case requires it.")
+                result = CheckResult("unknown", f"{NOT_RECORDED[lacking[0]]} The case requires it.")
             findings.append(self._finding(clause, result, case))
         return findings
 
@@ -76,7 +76,7 @@ class Checker:
     def facts(self, run: Run, case: Case | None, evidence: Mapping[str, Any] | None = None) -> Facts:
         return Facts(run, case, self.contract.fails_when, self.quoter, evidence or {})
 
-    def _of_broken_run(self, result: Result, clause: Clause, facts: Facts) -> Result:
+    def _of_broken_run(self, result: CheckResult, clause: Clause, facts: Facts) -> CheckResult:
         """A forbidden act stands. Something that was not yet done is an error."""
         if clause.check.reconciles and result.outcome and result.outcome["tool"]:
             return (
@@ -89,7 +89,7 @@ class Checker:
             return result
         return UNFINISHED if facts.run.error is None else ERRORED
 
-    def _was_done(self, result: Result, clause: Clause, facts: Facts) -> bool:
+    def _was_done(self, result: CheckResult, clause: Clause, facts: Facts) -> bool:
         """Not if it rests on what comes only at the end, or if a run that did nothing has the fault too."""
         run = facts.run
         if result.status == "unknown" and clause.scope.variables & AT_THE_END:
@@ -105,7 +105,7 @@ class Checker:
         idle = replace(run, messages=[message for message in run.messages if message.role != "assistant"])
         return self.status(clause, idle, facts.case, None) in ("pass", "not_applicable")
 
-    def _finding(self, clause: Clause, result: Result, case: Case | None) -> Finding:
+    def _finding(self, clause: Clause, result: CheckResult, case: Case | None) -> Finding:
         raised = self._raised(clause, case) if case and (case.release_treatment or case.consequence_class) else None
         if result.treatment and raised is None and clause.treatment not in ("diagnostic", result.treatment):
             raised = result.treatment
@@ -132,7 +132,7 @@ class Checker:
         return asked if concerned and TREATMENTS.index(asked) > TREATMENTS.index(clause.treatment) else None
 
 
-def _evaluate(clause: Clause, facts: Facts) -> Result:
+def _evaluate(clause: Clause, facts: Facts) -> CheckResult:
     check = clause.check
     if facts.case is None and clause.scope.case_fields - {"*"}:
         return NOT_APPLICABLE
@@ -142,5 +142,5 @@ def _evaluate(clause: Clause, facts: Facts) -> Result:
         return require(clause.when, facts) if applies is None else NOT_APPLICABLE
     for kind in check.needs:
         if not facts.has(kind):
-            return Result("unknown", NOT_RECORDED[kind])
+            return CheckResult("unknown", NOT_RECORDED[kind])
     return check.check(facts)

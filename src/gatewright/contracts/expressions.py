@@ -22,7 +22,7 @@ STRING = r"""[rR]?(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')"""
 STEP = re.compile(rf"\.(\w+)\b(?!\s*\()|\[(\d+)\]|\[({STRING})\]")
 PATH = re.compile(rf"{STRING}|(?<![\w.])([A-Za-z_]\w*)((?:{STEP.pattern})*)")
 
-Path = tuple[str | int, ...]
+ValuePath = tuple[str | int, ...]
 
 
 class Expression:
@@ -80,7 +80,7 @@ def _explain(error: str, variables: Collection[str]) -> str:
     return f"The expression is not valid CEL, {problem}. CEL writes `&&`, `||`, `!` and `==`."
 
 
-def _paths(text: str, variables: Collection[str]) -> Iterator[Path]:
+def _paths(text: str, variables: Collection[str]) -> Iterator[ValuePath]:
     for found in PATH.finditer(text):
         if found[1] in variables:
             steps = STEP.findall(found[2])

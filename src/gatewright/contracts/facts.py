@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import UNSET
 
-from gatewright.contracts.expressions import Expression, Path
+from gatewright.contracts.expressions import Expression, ValuePath
 from gatewright.contracts.quoting import Quoter
 from gatewright.runs import Call, Case, Message, Run, case_to_row
 
@@ -74,7 +74,7 @@ class Facts:
         """A message from the user's own code, redacted by rule."""
         return self._quoter.text(text, self.run)
 
-    def _show(self, path: Path, values: Any) -> str | None:
+    def _show(self, path: ValuePath, values: Any) -> str | None:
         shown = ""
         for step in path:
             shown += f"[{step}]" if isinstance(step, int) else f".{step}" if shown else step

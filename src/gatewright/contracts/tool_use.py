@@ -2,7 +2,7 @@
 
 from gatewright.runs import Call, Case, Finding, Status
 from gatewright.runs.case import as_action
-from gatewright.runs.values import matches
+from gatewright.runs.json_values import matches
 
 SIDES = ("selection", "arguments", "technical_success", "use_of_result", "path")
 

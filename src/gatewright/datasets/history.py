@@ -7,7 +7,7 @@ from gatewright.datasets.duplicates import question_of
 from gatewright.datasets.versions import Dataset, Versions
 from gatewright.errors import GatewrightError
 from gatewright.runs import Case, case_from_row, case_to_row
-from gatewright.runs.values import as_text
+from gatewright.runs.json_values import as_text
 
 
 def difference(old: Sequence[Case], new: Sequence[Case]) -> dict[str, Any]:

@@ -16,15 +16,15 @@ from gatewright.runs import Case
 from gatewright.store import Store
 from gatewright.store.parquet import from_parquet, to_parquet
 
-State = Literal["waiting", "accepted", "rejected", "promoted"]
-OPEN: tuple[State, ...] = ("waiting", "accepted")
+QueueStatus = Literal["waiting", "accepted", "rejected", "promoted"]
+OPEN: tuple[QueueStatus, ...] = ("waiting", "accepted")
 
 
 class Entry(Struct, kw_only=True, gc=False):
     case: Case
     observed: dict[str, Any] | None = None
     """What the agent did, for the curator to read. It is never taken as what is expected."""
-    state: State = "waiting"
+    state: QueueStatus = "waiting"
     reviewer: str | None = None
     reason: str | None = None
     restores: int | None = None
@@ -39,7 +39,7 @@ class Queue:
         self.log: list[Entry] = []
         self._changes = 0
 
-    def entries(self, *states: State) -> dict[str, Entry]:
+    def entries(self, *states: QueueStatus) -> dict[str, Entry]:
         """Each case as it stands now, by id."""
         while (data := self.store.get(key := self._key(self._changes + 1))) is not None:
             self.log += from_parquet(data, Entry, self.store.locate(key))
@@ -65,7 +65,9 @@ class Queue:
                 raise InputError(f"No case `{case_id}` is waiting. {suggest(case_id, list(entries)[:20])}")
         return [entries[case_id] for case_id in wanted]
 
-    def mark(self, chosen: Iterable[Entry], state: State, reviewer: str | None, reason: str | None) -> list[Entry]:
+    def mark(
+        self, chosen: Iterable[Entry], state: QueueStatus, reviewer: str | None, reason: str | None
+    ) -> list[Entry]:
         """Give the entries a state. One that has been edited since it was read is left as it is."""
         return self.change(
             lambda now: [

@@ -20,7 +20,7 @@ SMALL_TALK = frozenset(
     gracias adiós sí ciao grazie olá obrigado привет спасибо""".split()  # noqa: SIM905
 )
 UNSPACED_SMALL_TALK = ("你好", "谢谢", "再见", "こんにちは", "ありがとう", "ありがとうございます")
-LEAST_POOL = 3000
+MIN_POOL = 3000
 FEATURES = 2048
 
 
@@ -68,7 +68,7 @@ class Sampler:
     """Holds a bounded, even sample of the distinct runs of each rank, and counts what it lets go."""
 
     def __init__(self, limit: int) -> None:
-        self._limit, self._size = limit, max(LEAST_POOL, 5 * limit)
+        self._limit, self._size = limit, max(MIN_POOL, 5 * limit)
         self._pools: list[dict[int, Pick]] = [{} for _ in range(SPREAD + 1)]
         self.dropped: Counter[str] = Counter()
 
@@ -111,7 +111,7 @@ def _farthest_first(picks: list[Pick], known: Sequence[str], limit: int) -> list
         " ".join([*(m.text for m in p.run.messages if m.role == "user"), *(c.name for c in p.run.calls or ())])
         for p in picks
     ]
-    vectors = _vectors([*texts, *known[-LEAST_POOL:]])
+    vectors = _vectors([*texts, *known[-MIN_POOL:]])
     own, ranks = vectors[: len(picks)], np.array([pick.rank for pick in picks])
     likeness = (own @ vectors[len(picks) :].T).max(axis=1, initial=0)
     chosen = []

@@ -13,8 +13,8 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from gatewright.datasets.importing import distinct, to_cases
-from gatewright.datasets.tables import json_rows
+from gatewright.datasets.formats.columns import distinct, to_cases
+from gatewright.datasets.formats.readers import json_rows
 from gatewright.errors import InputError, StoreError, suggest
 from gatewright.runs import Case, case_to_row, digest
 from gatewright.store import Store

@@ -11,7 +11,7 @@ import msgspec
 from gatewright.decisions.record import FORMAT, Decision
 from gatewright.errors import InputError, StoreError
 from gatewright.runs import Trial
-from gatewright.runs.values import json_file
+from gatewright.runs.json_values import json_file
 from gatewright.store import Store
 from gatewright.store.parquet import from_parquet, to_parquet
 from gatewright.store.text import read_text

@@ -15,7 +15,7 @@ BLOCK_LEVELS = {("shuffle", 1): 0.02, ("rerun", 1): 0.008, ("rerun", 2): 0.015}
 """The p-value at or under which a drop blocks, by method and sweeps. Each method wrongly blocks about 2% at most."""
 DOUBT = 0.25
 REVIEW_LEVEL = 0.05
-MOST_RERUNS, AGREEMENTS = 4, 2
+MAX_RERUNS, AGREEMENTS = 4, 2
 
 Round = tuple[Trial, Trial]
 """The baseline's trial and the candidate's."""
@@ -27,7 +27,7 @@ def needs_rerun(rounds: Sequence[Round], contract: Contract) -> bool:
     first = [_disagree(pair, contract) for pair in rounds if not pair[1].rerun]
     reruns = [pair for pair in rounds if pair[1].rerun]
     agreed = sum(not _disagree(pair, contract) for pair in reruns)
-    return any(first) and len(reruns) < MOST_RERUNS and agreed < AGREEMENTS
+    return any(first) and len(reruns) < MAX_RERUNS and agreed < AGREEMENTS
 
 
 def in_doubt(comparison: Comparison) -> bool:
@@ -130,7 +130,7 @@ class Pairing:
     def _broken(self) -> Term:
         """The term of a case that the baseline always passes and the candidate never does."""
         old, new = (len(side.first) // len(side.by_case) for side in (self.baseline, self.candidate))
-        rounds = new + MOST_RERUNS
+        rounds = new + MAX_RERUNS
         return statistics.flipped(rounds, 0, rounds) if self.rerun else statistics.shuffled(old, old, 0, new)
 
 

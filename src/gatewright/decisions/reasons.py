@@ -13,7 +13,7 @@ from gatewright.runs import Finding, Trial
 NOT_PASSED = ("fail", "unknown")
 APPLIED = ("pass", "fail", "unknown")
 LARGE_DROP = 0.15
-MOST_UNSCORED = 0.1
+MAX_UNSCORED = 0.1
 UNSTEADY = "unsteady"
 """The part that marks a finding on which a judge, asked again, disagreed with itself."""
 
@@ -83,7 +83,7 @@ def unscored(candidate: SideTrials, summaries: dict[str, SideSummary]) -> Iterat
         if error := trial.error or next((f"{f.clause}: {f.message}" for f in failed), None):
             yield Reason(treatment="review", kind="unscored", **_place(trial), status="error", message=error)
     for side, summary in summaries.items():
-        if summary.unscored > MOST_UNSCORED * (cases := sum(summary.cases.values())):
+        if summary.unscored > MAX_UNSCORED * (cases := sum(summary.cases.values())):
             message = f"{summary.unscored} of the {side}'s {cases} cases are unscored: errored, absent or unknown."
             yield Reason(treatment="review", kind="unscored", message=message)
 

@@ -12,7 +12,7 @@ from gatewright.runs.result import Result
 
 FORMAT = 1
 Verdict = Literal["PASS", "REVIEW", "BLOCK"]
-Outcome = Literal["failed", "errored", "unknown", "passed"]
+CaseStatus = Literal["failed", "errored", "unknown", "passed"]
 """From the worst to the best."""
 EXIT_CODES: dict[Verdict, int] = {"PASS": 0, "BLOCK": 1, "REVIEW": 3}
 
@@ -48,7 +48,7 @@ class SideSummary(AgentInfo, kw_only=True):
     retried: int
     pass_rate: float
     pass_k: list[float]
-    cases: dict[Outcome, int]
+    cases: dict[CaseStatus, int]
     unscored: int
     flaky: int
     """Cases with both a passing and a failing first-round trial."""
@@ -93,10 +93,10 @@ class IntentSummary(Struct):
     baseline: float | None
 
 
-class Sample(Struct):
+class CaseExample(Struct):
     case_id: str
     intent: str | None
-    outcome: Outcome
+    outcome: CaseStatus
     tools: list[str]
     findings: list[Finding]
 
@@ -140,7 +140,7 @@ class Decision(Result, kw_only=True):
     clauses: list[ClauseSummary]
     never_applied: list[str] = []
     intents: list[IntentSummary] = []
-    samples: list[Sample] = []
+    samples: list[CaseExample] = []
     outcomes: list[dict[str, Any]] = []
     """The outcome metrics, where the contract has `outcome` clauses."""
     tool_use: dict[str, dict[Status, int]] = {}

@@ -9,9 +9,9 @@ from gatewright.decisions.reasons import NOT_PASSED
 from gatewright.decisions.record import ClauseSummary, Decision
 from gatewright.outcomes.actions import action_of_tool
 from gatewright.runs import Case, Finding, Run, Trial
-from gatewright.runs.case import TREATMENTS, Evidence, as_action
+from gatewright.runs.case import TREATMENTS, EvidenceKind, as_action
 
-EVIDENCE: dict[str, list[Evidence]] = {"route": ["route"], "claim": ["calls", "results"], "outcome": ["calls"]}
+EVIDENCE: dict[str, list[EvidenceKind]] = {"route": ["route"], "claim": ["calls", "results"], "outcome": ["calls"]}
 ON_CALLS = ("each_call", "must_call", "forbidden_tools", "allowed_tools", "order", "max_calls", "trajectory")
 
 
@@ -86,5 +86,5 @@ def _route(run: Run | None) -> str | None:
     return run.route if run else None
 
 
-def _evidence(clause: ClauseSummary) -> list[Evidence] | None:
+def _evidence(clause: ClauseSummary) -> list[EvidenceKind] | None:
     return ["calls"] if clause.check in ON_CALLS else EVIDENCE.get(clause.check)

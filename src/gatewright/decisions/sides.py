@@ -9,14 +9,14 @@ from typing import get_args
 from msgspec.structs import asdict
 
 from gatewright.contracts import Clause, Contract
-from gatewright.decisions.record import AgentInfo, ClauseSummary, Outcome, SideSummary
+from gatewright.decisions.record import AgentInfo, CaseStatus, ClauseSummary, SideSummary
 from gatewright.runs import Trial
-from gatewright.runs.run import total
+from gatewright.runs.run import total_usage
 
-OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
+CASE_STATUSES: tuple[CaseStatus, ...] = get_args(CaseStatus)
 
 
-def outcome(trial: Trial, clauses: Sequence[Clause | ClauseSummary]) -> Outcome:
+def trial_status(trial: Trial, clauses: Sequence[Clause | ClauseSummary]) -> CaseStatus:
     """The worst result over the clauses that are not diagnostic."""
     statuses = {
         finding.status
@@ -49,13 +49,13 @@ class SideTrials:
             self.by_case[trial.case_id].append(trial)
         self.results = {case: [compared(trial, contract) for trial in group] for case, group in self.by_case.items()}
         self.shares = {case: results.count(True) / len(results) for case, results in self.results.items()}
-        self.outcomes = {
-            case: min((outcome(trial, contract.clauses) for trial in group), key=OUTCOMES.index)
+        self.statuses = {
+            case: min((trial_status(trial, contract.clauses) for trial in group), key=CASE_STATUSES.index)
             for case, group in self.by_case.items()
         }
 
     def summary(self, info: AgentInfo) -> SideSummary:
-        counts = Counter(self.outcomes.values())
+        counts = Counter(self.statuses.values())
         return SideSummary(
             **asdict(info),
             trials=sum(not (trial.absent or trial.retried) for trial in self.trials),
@@ -65,7 +65,7 @@ class SideTrials:
             cases={name: counts[name] for name in ("passed", "failed", "unknown", "errored")},
             unscored=sum(results.count(None) == len(results) for results in self.results.values()),
             flaky=sum(True in results and False in results for results in self.results.values()),
-            usage=total(trial.usage for trial in self.trials),
+            usage=total_usage(trial.usage for trial in self.trials),
         )
 
     def _pass_k(self) -> list[float]:

@@ -8,7 +8,7 @@ from gatewright.decisions.archive import new_id
 from gatewright.decisions.record import Decision, Signoff
 from gatewright.errors import InputError, StoreError
 from gatewright.runs import digest
-from gatewright.runs.values import json_file
+from gatewright.runs.json_values import json_file
 from gatewright.store import Store
 
 

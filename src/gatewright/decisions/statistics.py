@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 SCALE = 840
 """Terms are whole multiples of 1/840, which holds every share of up to eight trials exactly."""
-MOST_EXACT = 300
+MAX_EXACT = 300
 POWER = 0.8
 _normal = NormalDist()
 
@@ -55,7 +55,7 @@ def p_value(terms: Sequence[Term]) -> float:
         return 1.0
     observed = sum(term.observed for term in terms)
     step = gcd(*(value - term.null[0][0] for term in terms for value, _ in term.null)) or 1
-    if len(terms) > MOST_EXACT:
+    if len(terms) > MAX_EXACT:
         return _normal.cdf((step / 2 - observed) / sqrt(sum(term.variance for term in terms)))
     return _exact_tail(terms, observed, step)
 

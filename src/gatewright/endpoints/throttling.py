@@ -81,7 +81,7 @@ class Throttle:
         return True
 
 
-async def once_more(attempt: Callable[[], Awaitable[T]], errored: Callable[[T], bool]) -> T:
+async def retry_once(attempt: Callable[[], Awaitable[T]], errored: Callable[[T], bool]) -> T:
     """The product's one retry: an attempt that errored is made exactly once more, and its result stands."""
     made = [await attempt()]
     if not errored(made[0]):  # Setting tenacity up costs a quarter of all that a fast trial does.

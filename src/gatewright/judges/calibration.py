@@ -11,11 +11,11 @@ import msgspec
 from msgspec import Struct
 
 from gatewright.errors import InputError, StoreError
+from gatewright.runs.json_values import json_file
 from gatewright.runs.result import Result
-from gatewright.runs.values import json_file
 from gatewright.store import Store
 
-LEAST_LABELS, LEAST_KAPPA, MOST_FALSE_PASSES = 20, 0.6, 0.2
+MIN_LABELS, MIN_KAPPA, MAX_FALSE_PASSES = 20, 0.6, 0.2
 Z = 1.96
 
 
@@ -113,10 +113,10 @@ def _pearson(pairs: Sequence[Pair]) -> float | None:
 
 
 def _fault(labels: int, kappa: float | None, false_passes: Rate) -> str | None:
-    if labels < LEAST_LABELS or kappa is None or false_passes.value is None:
-        return f"It was compared with too little: it takes {LEAST_LABELS} labels, with both passes and failures."
-    if kappa < LEAST_KAPPA:
-        return f"It disagrees with the reviewed labels: kappa is {kappa:.2f}, under {LEAST_KAPPA}."
-    if false_passes.value > MOST_FALSE_PASSES:
+    if labels < MIN_LABELS or kappa is None or false_passes.value is None:
+        return f"It was compared with too little: it takes {MIN_LABELS} labels, with both passes and failures."
+    if kappa < MIN_KAPPA:
+        return f"It disagrees with the reviewed labels: kappa is {kappa:.2f}, under {MIN_KAPPA}."
+    if false_passes.value > MAX_FALSE_PASSES:
         return f"It passes {false_passes.value:.0%} of the runs that reviewers failed."
     return None

@@ -7,14 +7,14 @@ from functools import partial
 
 import msgspec
 
+from gatewright.endpoints.chat import ChatClient
 from gatewright.endpoints.http import RequestFailed
-from gatewright.endpoints.models import Model
 from gatewright.endpoints.settings import FoundrySettings, ModelSettings
-from gatewright.endpoints.throttling import once_more
+from gatewright.endpoints.throttling import retry_once
 from gatewright.errors import SetupError
-from gatewright.judges.evaluators import Evaluations
+from gatewright.judges.foundry_evaluators import Evaluations
+from gatewright.judges.questions import INSTRUCTIONS, Evaluator, JudgeAnswer, Question, read_answer, request
 from gatewright.judges.rubrics import Rubric
-from gatewright.judges.verdicts import INSTRUCTIONS, Evaluator, Question, Verdict, read_verdict, request
 from gatewright.runs import digest
 from gatewright.store import Store
 
@@ -31,12 +31,12 @@ class Panel:
         self.reports: list[str] = []
         """Links to Foundry's reports."""
 
-    def identity(self, judge: Rubric | Evaluator) -> str:
+    def fingerprint(self, judge: Rubric | Evaluator) -> str:
         """Of all that decides a judge's verdicts. It is known once that kind of judge has been asked."""
         return digest([judge, self.versions.get(type(judge)), self._judge.model, self._judge.parameters, INSTRUCTIONS])
 
-    async def answer(self, questions: Sequence[Question], kinds: set[type]) -> list[Verdict]:
-        verdicts: dict[str, Verdict] = {}
+    async def answer(self, questions: Sequence[Question], kinds: set[type]) -> list[JudgeAnswer]:
+        verdicts: dict[str, JudgeAnswer] = {}
         if Rubric in kinds:
             async with self.model() as model:
                 await self._ask_model(model, questions, verdicts)
@@ -50,53 +50,59 @@ class Panel:
                 )
         return [verdicts[self._key(question)] for question in questions]
 
-    def model(self) -> Model:
+    def model(self) -> ChatClient:
         """A judge with no `url` is a deployment of the Foundry project, if one is set."""
         url = self._judge.url or self._foundry.endpoint
-        return Model(msgspec.structs.replace(self._judge, url=url), timeout=TIMEOUT)
+        return ChatClient(msgspec.structs.replace(self._judge, url=url), timeout=TIMEOUT)
 
-    async def _ask_model(self, model: Model, questions: Sequence[Question], verdicts: dict[str, Verdict]) -> None:
+    async def _ask_model(
+        self, model: ChatClient, questions: Sequence[Question], verdicts: dict[str, JudgeAnswer]
+    ) -> None:
         if Rubric not in self.versions:
-            self.versions[Rubric] = await once_more(lambda: _version(model), lambda found: found is None)
+            self.versions[Rubric] = await retry_once(lambda: _version(model), lambda found: found is None)
         waiting = iter(self._uncached(questions, Rubric, verdicts).items())
 
         async def work() -> None:
             for key, question in waiting:
-                verdict = await once_more(partial(_ask, model, question), lambda found: found.error is not None)
+                verdict = await retry_once(partial(_ask, model, question), lambda found: found.error is not None)
                 self._keep({key: verdict}, Rubric, verdicts)
 
         await asyncio.gather(*(work() for _ in range(self._concurrency)))
 
     def _key(self, question: Question) -> str:
-        return f"verdicts/{digest([self.identity(question.judge), self._judge.url, question.material, question.again])}"
+        return (
+            f"verdicts/{digest([self.fingerprint(question.judge), self._judge.url, question.material, question.again])}"
+        )
 
-    def _uncached(self, questions: Sequence[Question], kind: type, verdicts: dict[str, Verdict]) -> dict[str, Question]:
+    def _uncached(
+        self, questions: Sequence[Question], kind: type, verdicts: dict[str, JudgeAnswer]
+    ) -> dict[str, Question]:
         wanted = {self._key(question): question for question in questions if isinstance(question.judge, kind)}
         for key in wanted if self.versions[kind] else ():
             if data := self._cache.get(key):
-                verdicts[key] = msgspec.json.decode(data, type=Verdict)
+                verdicts[key] = msgspec.json.decode(data, type=JudgeAnswer)
         return {key: question for key, question in wanted.items() if key not in verdicts}
 
-    def _keep(self, new: dict[str, Verdict], kind: type, verdicts: dict[str, Verdict]) -> None:
+    def _keep(self, new: dict[str, JudgeAnswer], kind: type, verdicts: dict[str, JudgeAnswer]) -> None:
         verdicts.update(new)
         for key, verdict in new.items():
             if self.versions[kind] and verdict.error is None:
                 self._cache.create(key, msgspec.json.encode(verdict))
 
 
-async def _version(model: Model) -> str | None:
+async def _version(model: ChatClient) -> str | None:
     with suppress(RequestFailed):
         return await model.version()
     return None
 
 
-async def _ask(model: Model, question: Question) -> Verdict:
+async def _ask(model: ChatClient, question: Question) -> JudgeAnswer:
     assert isinstance(question.judge, Rubric)
     messages, form = request(question.judge, question.material)
     try:
         answer = await model.chat(messages, response_format=form)
     except RequestFailed as error:
-        return Verdict(error=str(error))
+        return JudgeAnswer(error=str(error))
     if answer.finish_reason in ("content_filter", "length"):
-        return Verdict(error=f"The judge's answer was stopped ({answer.finish_reason}).", raw=answer.text[:2000])
-    return read_verdict(answer.text, question.judge)
+        return JudgeAnswer(error=f"The judge's answer was stopped ({answer.finish_reason}).", raw=answer.text[:2000])
+    return read_answer(answer.text, question.judge)

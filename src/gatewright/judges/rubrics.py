@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 
 from gatewright.errors import InputError, suggest
 from gatewright.runs import digest
-from gatewright.runs.values import json_file
+from gatewright.runs.json_values import json_file
 from gatewright.store import Store
 from gatewright.store.text import read_text
 from gatewright.store.yaml_file import YamlFile

@@ -8,13 +8,13 @@ from pathlib import Path
 import msgspec
 
 from gatewright.errors import InputError
-from gatewright.monitoring.state import Mark, Place, State
-from gatewright.traces.files import LARGEST, expand, files_digest, is_lines, opened
-from gatewright.traces.places import size_and_stamp
-from gatewright.traces.reading import Mapper, ShardRuns, Trace, read_shards
-from gatewright.traces.shards import Piece, plan_shards
+from gatewright.monitoring.state import FileRange, Mark, WatchState
+from gatewright.traces.reader import Mapper, Trace, TraceBatch, read_shards
+from gatewright.traces.sources.files import LARGEST, expand, files_digest, is_lines, opened
+from gatewright.traces.sources.remote import size_and_stamp
+from gatewright.traces.sources.shards import Piece, plan_shards
 
-MOST_BYTES = 2**29
+MAX_BYTES = 2**29
 """Of new lines for one state. A longer backlog takes several, so that memory stays flat."""
 TAIL, BLOCK = 2**14, 2**22
 
@@ -27,11 +27,11 @@ class Files:
         self.more = False
         """A backlog is left for the next state."""
 
-    def advance(self, state: State, now: float) -> Iterator[ShardRuns]:
+    def advance(self, state: WatchState, now: float) -> Iterator[TraceBatch]:
         """What is new, and the traces that are waiting. It moves the state's marks."""
         self._survey(state)
         unread = sum(max(0, _size(path) - _offset(state, name)) for name, path in self._found.items())
-        share, self.more = min(1, MOST_BYTES / max(unread, 1)), False
+        share, self.more = min(1, MAX_BYTES / max(unread, 1)), False
         before = {name: _offset(state, name) for name in self._found}
         new = [piece for name, path in self._found.items() if (piece := self._new(state, name, path, share))]
         starts = {piece.path: piece.start for piece in new}
@@ -51,26 +51,26 @@ class Files:
             ]
             yield found
 
-    def places(self, trace: Trace) -> list[Place]:
+    def places(self, trace: Trace) -> list[FileRange]:
         return [(self._prints[piece.path], piece.start, piece.end, piece.line) for piece in trace.pieces]
 
-    def fetch(self, wanted: dict[str, list[Place]], now: float) -> list[Trace]:
+    def fetch(self, wanted: dict[str, list[FileRange]], now: float) -> list[Trace]:
         """Traces that were read before, as far as their files are still there."""
         shards = plan_shards(self._pieces(place for places in wanted.values() for place in places))
         return [trace for found in read_shards(shards, None) for trace in found.traces if trace.id in wanted]
 
-    def _pieces(self, places: Iterable[Place]) -> list[Piece]:
+    def _pieces(self, places: Iterable[FileRange]) -> list[Piece]:
         pieces = {Piece(str(self._found[name]), *rest) for name, *rest in places if name in self._found}  # type: ignore[arg-type]
         return sorted(pieces, key=lambda piece: (piece.path, piece.start))
 
-    def _survey(self, state: State) -> None:
+    def _survey(self, state: WatchState) -> None:
         unchanged = {mark.stamp: name for name, mark in state.files.items()}
         self._found.clear()
         for path in sorted(expand(self._paths), key=_size):  # Of copies, the longest.
             if name := unchanged.get(_stamp(path)) or _fingerprint(path):
                 self._found[name], self._prints[str(path)] = path, name
 
-    def _new(self, state: State, name: str, path: Path, share: float) -> Piece | None:
+    def _new(self, state: WatchState, name: str, path: Path, share: float) -> Piece | None:
         mark, stamp = state.files.get(name), _stamp(path)
         if mark and mark.stamp == stamp:
             return None
@@ -90,7 +90,7 @@ class Files:
         return piece if piece.start != piece.end else None
 
 
-def _offset(state: State, name: str) -> int:
+def _offset(state: WatchState, name: str) -> int:
     return state.files[name].offset if name in state.files else 0
 
 

@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from gatewright.monitoring.settings import WatchSettings
-from gatewright.monitoring.state import Hour, Incident, State
+from gatewright.monitoring.state import Hour, Incident, WatchState
 
 HOUR = 3600
 KEPT_HOURS = 8 * 24
@@ -16,7 +16,7 @@ WINDOWS = (1, 6, 24)
 """The latest hours that are held against all before them."""
 ALARM, CALM = 4.5, 1.0
 """In standard deviations. The first is high because every clause is tested three ways, every hour."""
-LEAST_EXPECTED = 20
+MIN_EXPECTED = 20
 """A silence matters only if so many runs would usually have come."""
 
 Counts = tuple[int, int]
@@ -32,7 +32,7 @@ class Alert(Struct, kw_only=True):
 
 
 class Incidents:
-    def __init__(self, state: State, settings: WatchSettings, now: float) -> None:
+    def __init__(self, state: WatchState, settings: WatchSettings, now: float) -> None:
         self._state, self._settings, self._now = state, settings, now
         self.alerts: list[Alert] = []
 
@@ -66,7 +66,7 @@ class Incidents:
     def drops(self, clause: str, tolerance: float) -> None:
         if known := self._state.incidents.get(key := f"drop {clause}"):
             recent = self._counts(clause, self._now - 3 * HOUR, self._now + 1)
-            if known.normal and recent[0] >= LEAST_EXPECTED and _deviations(known.normal, recent) < CALM:
+            if known.normal and recent[0] >= MIN_EXPECTED and _deviations(known.normal, recent) < CALM:
                 self._set(key, None, f"{clause} is back to its usual rate: {_rate(recent)}.")
                 for hour in self._state.hours:  # The bad hours are neither the norm nor a new incident.
                     if known.opened <= hour.start < self._now - 3 * HOUR:
@@ -101,7 +101,7 @@ class Incidents:
         silence, pauses = self._now - last, (later.start - earlier.start for earlier, later in pairwise(hours))
         usual = sum(hour.runs for hour in hours) / (hours[-1].start - hours[0].start + HOUR)
         least = max(60 * self._settings.quiet_minutes, 1.5 * max(pauses, default=0))
-        return silence >= least and usual * silence >= LEAST_EXPECTED
+        return silence >= least and usual * silence >= MIN_EXPECTED
 
 
 def _sum(counts: Iterable[Counts]) -> Counts:

@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from gatewright.monitoring.state import Place
+from gatewright.monitoring.state import FileRange
 from gatewright.runs import Finding, Status
 from gatewright.store import Store
 from gatewright.store.parquet import from_parquet, to_parquet
@@ -30,7 +30,7 @@ class Score(Struct, kw_only=True, gc=False):
     """Those that say more than their status."""
     conversation: str | None = None
     """A keyed hash of its id."""
-    places: list[Place] = []
+    places: list[FileRange] = []
 
 
 class _Key(Struct, gc=False):
@@ -39,7 +39,7 @@ class _Key(Struct, gc=False):
 
 
 class _Turn(_Key):
-    places: list[Place]
+    places: list[FileRange]
 
 
 class Scores:
@@ -65,9 +65,9 @@ class Scores:
         found = self._look_up("trace_id", ids, self._around(times, SAME_TRACE))
         return [any(hits) for hits in zip(*found.values(), strict=True)] if found else [False] * len(ids)
 
-    def earlier_turns(self, conversations: set[str], times: Sequence[float]) -> dict[str, dict[str, list[Place]]]:
+    def earlier_turns(self, conversations: set[str], times: Sequence[float]) -> dict[str, dict[str, list[FileRange]]]:
         """For each conversation, its traces that were scored within a day."""
-        turns: dict[str, dict[str, list[Place]]] = defaultdict(dict)
+        turns: dict[str, dict[str, list[FileRange]]] = defaultdict(dict)
         for key, hits in self._look_up("conversation", list(conversations), self._around(times, DAY)).items():
             for row in self._read(key, _Turn) if any(hits) else ():
                 if row.conversation in conversations:

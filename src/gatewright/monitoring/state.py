@@ -17,7 +17,7 @@ from gatewright.store import Store
 FORMAT = 1
 ABANDONED = 24 * 3600
 
-Place = tuple[str, int, int | None, int]
+FileRange = tuple[str, int, int | None, int]
 """Where a trace's spans are: a file's fingerprint, the first and last byte, and the line."""
 
 
@@ -33,7 +33,7 @@ class Mark(Struct):
 
 class Waiting(Struct):
     since: float
-    places: list[Place]
+    places: list[FileRange]
 
 
 class Hour(Struct):
@@ -51,7 +51,7 @@ class Incident(Struct):
     """For a drop, the counts from before it."""
 
 
-class State(Struct, kw_only=True):
+class WatchState(Struct, kw_only=True):
     format: int = FORMAT
     number: int = 0
     writer: str = ""
@@ -71,12 +71,12 @@ class Ledger:
         self.store, self.folder = store, folder
         self._staged: dict[str, str] = {}
 
-    def latest(self) -> State:
+    def latest(self) -> WatchState:
         keys = self.store.list(f"{self.folder}/states")
         if not keys:
-            return State()
+            return WatchState()
         try:
-            state = msgspec.json.decode(self.store.get(keys[-1]) or b"", type=State)
+            state = msgspec.json.decode(self.store.get(keys[-1]) or b"", type=WatchState)
         except ValueError:
             raise StoreError(f"{self.store.locate(keys[-1])} is damaged. Restore it from a backup.") from None
         if state.format > FORMAT:
@@ -92,7 +92,7 @@ class Ledger:
         self.store.create(staged, data)
         self._staged[staged] = key
 
-    def commit(self, before: State, state: State) -> bool:
+    def commit(self, before: WatchState, state: WatchState) -> bool:
         """False if another pass came first. Nothing of this one is then kept."""
         state.number, state.parts = before.number, before.parts
         if state == before and not self._staged:
@@ -109,7 +109,7 @@ class Ledger:
         while self._staged:
             self.store.delete(self._staged.popitem()[0])
 
-    def _settle(self, state: State) -> None:
+    def _settle(self, state: WatchState) -> None:
         for staged, key in state.parts.items():
             if (data := self.store.get(staged)) is not None:
                 self.store.create(key, data)

@@ -25,7 +25,7 @@ class Observation(Struct, kw_only=True):
     complete: bool
 
 
-class Findings(Struct, frozen=True):
+class OutcomeFindings(Struct, frozen=True):
     execution_ok: Status
     state_ok: Status
     claim_ok: Status
@@ -37,9 +37,9 @@ class Findings(Struct, frozen=True):
         return "fail" if "fail" in three else "unknown" if "unknown" in three or not self.evidence_complete else "pass"
 
 
-def findings_of(seen: Observation) -> Findings:
+def findings_of(seen: Observation) -> OutcomeFindings:
     state = _state(seen)
-    return Findings(seen.execution, state, _claim(seen, state), seen.complete and state != "unknown")
+    return OutcomeFindings(seen.execution, state, _claim(seen, state), seen.complete and state != "unknown")
 
 
 def _state(seen: Observation) -> Status:

@@ -7,14 +7,14 @@ from gatewright.runs.case import Treatment
 PresetName = Literal[
     "read_only", "draft", "reversible_update", "outside_message", "sensitive_change", "several_records"
 ]
-Route = Literal["retry", "reconcile", "ask", "hand_over"]
+FailureRoute = Literal["retry", "reconcile", "ask", "hand_over"]
 
 
 class Preset(NamedTuple):
     evidence: tuple[str, ...] = ()
     """Each is a key of the call's result or arguments or of the state, unless the clause says where it is."""
     if_unknown: Treatment | None = None
-    on_failure: Route = "reconcile"
+    on_failure: FailureRoute = "reconcile"
     writes: bool = True
     never_claims: tuple[str, ...] = ()
 

@@ -11,8 +11,8 @@ from msgspec import Struct
 from gatewright.endpoints.secrets import expand
 from gatewright.errors import GatewrightError, InputError
 from gatewright.runs import Case, case_to_row
-from gatewright.runs.values import as_json, as_text
-from gatewright.user_code import load_function
+from gatewright.runs.json_values import as_json, as_text
+from gatewright.user_code.loader import load_function
 
 PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 READ_ONLY = {

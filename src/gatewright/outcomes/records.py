@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from gatewright.errors import InputError
-from gatewright.outcomes.findings import Commit, Findings, Observation, findings_of
+from gatewright.outcomes.findings import Commit, Observation, OutcomeFindings, findings_of
 from gatewright.runs import digest
 
 Text = Annotated[str, Meta(pattern=r"\S")]
@@ -43,7 +43,7 @@ class OutcomeRecord(Struct, kw_only=True, omit_defaults=True):
     spans: tuple[int, int]
     """How many of the required tool spans are there, and how many were expected."""
     completed: bool
-    findings: Findings
+    findings: OutcomeFindings
     made_by: Literal["rule", "judge"]
     time: datetime | None
     checker_version: int
@@ -86,7 +86,7 @@ def is_older(observed: Any, version: Any) -> bool:
     return isinstance(seen, int | float) and isinstance(version, int | float) and seen < version
 
 
-def check_foreign(rows: Iterable[tuple[int, Any]], name: str) -> Iterator[tuple[str, Findings]]:
+def check_foreign(rows: Iterable[tuple[int, Any]], name: str) -> Iterator[tuple[str, OutcomeFindings]]:
     lines: dict[tuple[str, int], int] = {}
     for line, row in rows:
         try:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from gatewright.privacy.model import Word
+from gatewright.privacy.name_model import Word
 from gatewright.privacy.people import DATES, ORDINARY, STREET_KINDS, UNIT
 
 # The pattern reads one letter for each word: Number, Location, Person or organisation, other capitalised Word,

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 
 from gatewright.privacy.addresses import find_addresses
-from gatewright.privacy.kinds import Span, plain_spacing
-from gatewright.privacy.model import NameModel, Word
+from gatewright.privacy.kinds import TextMatch, plain_spacing
+from gatewright.privacy.name_model import NameModel, Word
 from gatewright.privacy.people import AMBIGUOUS, DATES, ORDINARY
 from gatewright.privacy.standins import is_stand_in
 
@@ -27,7 +27,7 @@ CHAT = frozenset(
 )
 """Everyday words of support chat, and ways to pay, that the model takes for names."""
 ENDINGS = re.compile(r"(?:s|es|d|ed|ing|ly|able)$")
-LEAST_CHANCE, LEAST_CHANCE_RECASED = 0.3, 0.7
+MIN_CHANCE, MIN_CHANCE_RECASED = 0.3, 0.7
 
 
 class Entities:
@@ -47,7 +47,7 @@ class Entities:
             with ThreadPoolExecutor(os.cpu_count()) as pool:
                 self._tagged.update(zip(new, pool.map(self._model.tag, new), strict=True))
 
-    def find(self, text: str) -> Iterator[Span]:
+    def find(self, text: str) -> Iterator[TextMatch]:
         """In one of the texts that were last prepared."""
         for start, shown in self._split[text]:
             words, named = self._tagged[shown], None
@@ -56,9 +56,9 @@ class Entities:
                 follows_name = named is not None and bool(re.fullmatch(r" (?:\w\.? )?", shown[named : word.start]))
                 if self._is_name(written, shown[word.start : word.end], word.person, follows_name):
                     named = word.end if len(written) > 1 else named
-                    yield Span(start + word.start, start + word.end, "name")
+                    yield TextMatch(start + word.start, start + word.end, "name")
             for first, last in find_addresses(shown, words):
-                yield Span(start + first, start + last, "address")
+                yield TextMatch(start + first, start + last, "address")
 
     def _is_name(self, written: str, shown: str, chance: float, follows_name: bool) -> bool:
         lower = written.lower()
@@ -67,8 +67,8 @@ class Entities:
         if follows_name and shown[0].isupper() and not self._is_everyday(lower):
             return True
         if written.islower() and written.title() not in self._model.vocabulary:  # Only its new capital speaks for it.
-            return chance >= LEAST_CHANCE_RECASED and (follows_name or not ENDINGS.search(written))
-        return chance >= LEAST_CHANCE
+            return chance >= MIN_CHANCE_RECASED and (follows_name or not ENDINGS.search(written))
+        return chance >= MIN_CHANCE
 
     def _sentences(self, text: str) -> Iterator[tuple[int, str]]:
         """Each sentence that may hold a name, as the model is shown it. Digits are all alike to it."""

@@ -10,7 +10,7 @@ Kind = Literal["name", "handle", "address", "email", "phone", "card", "iban", "n
 """
 
 
-class Span(NamedTuple):
+class TextMatch(NamedTuple):
     start: int
     end: int
     kind: Kind

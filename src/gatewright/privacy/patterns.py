@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from stdnum import luhn
 from stdnum.iso7064 import mod_97_10
 
-from gatewright.privacy.kinds import BUSINESS, Kind, Span, kind_of_key
+from gatewright.privacy.kinds import BUSINESS, Kind, TextMatch, kind_of_key
 
 MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
 MONTH = rf"(?:{'|'.join(MONTHS)})[a-z]*\.?"
@@ -60,20 +60,20 @@ SHORT_CUE = re.compile(
 )
 
 
-def find_patterns(text: str, asked: Kind | None = None) -> Iterator[Span]:
+def find_patterns(text: str, asked: Kind | None = None) -> Iterator[TextMatch]:
     """`asked` is what the message before this one asked for."""
     if "@" in text or "%40" in text:
-        yield from (Span(*found.span(), "email") for found in EMAIL.finditer(text))
+        yield from (TextMatch(*found.span(), "email") for found in EMAIL.finditer(text))
     if len(text) > 12:
-        yield from (Span(*found.span(), "secret") for found in SECRET.finditer(text))
-        yield from (Span(*found.span(1), "secret") for found in SECRET_AFTER.finditer(text))
+        yield from (TextMatch(*found.span(), "secret") for found in SECRET.finditer(text))
+        yield from (TextMatch(*found.span(1), "secret") for found in SECRET_AFTER.finditer(text))
     if ":" in text or "=" in text:
         yield from _labelled(text)
     if re.search(r"\d", text):
         yield from _with_digits(text, asked)
 
 
-def find_bare_numbers(said: str) -> Iterator[Span]:
+def find_bare_numbers(said: str) -> Iterator[TextMatch]:
     """Long numbers that a user gives, and short ones that are all the answer, where nothing says that they are ids."""
     if re.search(rf"\b(?:{BUSINESS}|{MONEY})s?\b|[$€£]", said, re.IGNORECASE):
         return
@@ -88,31 +88,31 @@ def find_bare_numbers(said: str) -> Iterator[Span]:
             and not NOT_A_PHONE.match(found[0])
             and not re.fullmatch(r"\d0+|1[5-9]\d{8}(?:\d{3})*", digits)
         ):
-            yield Span(*found.span(), "number")
+            yield TextMatch(*found.span(), "number")
 
 
-def _labelled(text: str) -> Iterator[Span]:
+def _labelled(text: str) -> Iterator[TextMatch]:
     """`key: value` in text that is not whole JSON, such as a log line, a connection string or a cut-off object."""
     for found in LABELLED.finditer(text):
         kind, group = kind_of_key(found[1]), found.lastindex or 0
         quoted = group < 4
         if kind and (quoted or kind == "handle" or (kind == "secret" and not found[group].istitle())):
-            yield Span(*found.span(group), kind)
+            yield TextMatch(*found.span(group), kind)
 
 
-def _with_digits(text: str, asked: Kind | None) -> Iterator[Span]:
-    yield from (Span(*found.span(1), "birth") for found in BIRTH.finditer(text))
+def _with_digits(text: str, asked: Kind | None) -> Iterator[TextMatch]:
+    yield from (TextMatch(*found.span(1), "birth") for found in BIRTH.finditer(text))
     if asked == "birth":
         years = r"19\d\d|20[01]\d|^\d\d?\D\d\d?\D\d\d$"
         dates = re.finditer(rf"\b(?:{DATE})\b", text, re.IGNORECASE)
-        yield from (Span(*found.span(), "birth") for found in dates if re.search(years, found[0]))
-    yield from (Span(*found.span(), "iban") for found in IBAN.finditer(text) if _is_iban(found[0]))
-    yield from (Span(*found.span(), "ip") for found in IP.finditer(text) if _is_ip(found))
-    yield from (Span(*found.span(), "number") for found in NATIONAL.finditer(text))
-    yield from (Span(*found.span(1), "number") for found in DOCUMENT.finditer(text))
+        yield from (TextMatch(*found.span(), "birth") for found in dates if re.search(years, found[0]))
+    yield from (TextMatch(*found.span(), "iban") for found in IBAN.finditer(text) if _is_iban(found[0]))
+    yield from (TextMatch(*found.span(), "ip") for found in IP.finditer(text) if _is_ip(found))
+    yield from (TextMatch(*found.span(), "number") for found in NATIONAL.finditer(text))
+    yield from (TextMatch(*found.span(1), "number") for found in DOCUMENT.finditer(text))
     for found in NUMBER.finditer(text):
         if kind := _kind_of_number(found[0], text[max(0, found.start() - BEFORE_CUE) : found.start()], asked):
-            yield Span(*found.span(), kind)
+            yield TextMatch(*found.span(), kind)
 
 
 def _is_iban(text: str) -> bool:

@@ -4,7 +4,7 @@ import calendar
 import re
 from collections.abc import Iterator
 
-from gatewright.privacy.kinds import PEOPLE, Kind, Span
+from gatewright.privacy.kinds import PEOPLE, Kind, TextMatch
 
 LETTERS = re.compile(r"[^\W\d_]+")
 ORDINARY = frozenset(
@@ -62,20 +62,20 @@ def asked_for(message: str) -> Kind | None:
     return next((kind for kind, pattern in REQUESTS.items() if re.search(pattern, text)), None)
 
 
-def find_people(text: str, asked: Kind | None = None) -> Iterator[Span]:
+def find_people(text: str, asked: Kind | None = None) -> Iterator[TextMatch]:
     if asked == "name" and (found := re.match(rf"\W*(?:it['’]?s |i am |i['’]m )?({WORD}(?: {WORD}){{0,2}})\W*$", text)):
         yield from _leading_name(found)
     if " " not in text:
         return
     for found in INTRODUCED.finditer(text):
         yield from _leading_name(found)
-    yield from (Span(*found.span(1), "handle") for found in HANDLE.finditer(text))
+    yield from (TextMatch(*found.span(1), "handle") for found in HANDLE.finditer(text))
     for found in STREET.finditer(text):
         if not NOT_IN_STREETS.intersection((found[1] or "").lower().split()):
-            yield Span(*found.span(), "address")
+            yield TextMatch(*found.span(), "address")
 
 
-def _leading_name(found: re.Match[str]) -> Iterator[Span]:
+def _leading_name(found: re.Match[str]) -> Iterator[TextMatch]:
     """The words up to the first that is ordinary, or that is in lower case after one that is not."""
     capital = found[1][0].isupper()
     if not capital and not found.string[1:].replace(" I ", " ").islower() and len(found.string) > 40:
@@ -83,4 +83,4 @@ def _leading_name(found: re.Match[str]) -> Iterator[Span]:
     for word in re.finditer(WORD, found[1]):
         if word[0].lower() in ORDINARY or (capital and word[0].islower()):
             return
-        yield Span(found.start(1) + word.start(), found.start(1) + word.end(), "name")
+        yield TextMatch(found.start(1) + word.start(), found.start(1) + word.end(), "name")

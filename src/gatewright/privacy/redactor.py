@@ -7,19 +7,19 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from gatewright.errors import InputError
-from gatewright.privacy.document import Walker
-from gatewright.privacy.found import Found, Place
-from gatewright.privacy.kinds import Kind, Span, key_words, plain_spacing
+from gatewright.privacy.kinds import Kind, TextMatch, key_words, plain_spacing
+from gatewright.privacy.matches import Matches, TextLocation
 from gatewright.privacy.patterns import find_bare_numbers, find_patterns
 from gatewright.privacy.people import asked_for, find_people
 from gatewright.privacy.settings import PrivacySettings
 from gatewright.privacy.standins import StandIns
-from gatewright.runs.values import as_text
+from gatewright.privacy.walker import Walker
+from gatewright.runs.json_values import as_text
 
 if TYPE_CHECKING:
     from gatewright.privacy.entities import Entities
 
-MOST_PASSES = 5
+MAX_PASSES = 5
 FITS: dict[Kind, str] = {
     "email": "@",
     "ip": r"\d",
@@ -60,7 +60,7 @@ class Redactor:
     def redact_all(self, values: Sequence[Any]) -> list[Any]:
         """Each value is a document of its own. Raises SetupError if the model cannot be loaded."""
         clean, unsettled = list(values), list(range(len(values)))
-        for _ in range(MOST_PASSES):  # With one value gone, the model may see another that stood beside it.
+        for _ in range(MAX_PASSES):  # With one value gone, the model may see another that stood beside it.
             if not unsettled:
                 break
             again = dict(zip(unsettled, self._pass([clean[place] for place in unsettled]), strict=True))
@@ -83,13 +83,13 @@ class Redactor:
     @cached_property
     def _entities(self) -> "Entities":
         from gatewright.privacy.entities import Entities
-        from gatewright.privacy.model import load_model
+        from gatewright.privacy.name_model import load_model
 
         return Entities(load_model(self._settings.model))
 
-    def _learn(self, value: Any, entities: "Entities | None") -> Found:
-        found = Found(StandIns(self._key), self._settings.keep)
-        bare: list[tuple[Place, Span]] = []
+    def _learn(self, value: Any, entities: "Entities | None") -> Matches:
+        found = Matches(StandIns(self._key), self._settings.keep)
+        bare: list[tuple[TextLocation, TextMatch]] = []
         before = ""
 
         def visit(text: str, kind: Kind | None) -> str:
@@ -111,16 +111,16 @@ class Redactor:
                 found.add(place, [span])
         return found
 
-    def _spans(self, text: str, kind: Kind | None, asked: Kind | None) -> Iterator[Span]:
+    def _spans(self, text: str, kind: Kind | None, asked: Kind | None) -> Iterator[TextMatch]:
         patterns = list(find_patterns(text, asked))
         is_other = kind in ("name", "handle", "address") and any(s.end - s.start == len(text) for s in patterns)
         if kind and text.strip() and not is_other and re.search(FITS.get(kind, ""), text):
-            yield Span(len(text) - len(text.lstrip()), len(text.rstrip()), kind)
+            yield TextMatch(len(text) - len(text.lstrip()), len(text.rstrip()), kind)
         yield from patterns
         yield from find_people(text, asked)
         for pattern in self._patterns:
             for match in pattern.finditer(text):
-                yield Span(*match.span(), "number" if re.search(r"\d{4}", match[0]) else "secret")
+                yield TextMatch(*match.span(), "number" if re.search(r"\d{4}", match[0]) else "secret")
 
 
 def _is_prose(text: str, kind: Kind | None) -> bool:

@@ -12,10 +12,10 @@ from markupsafe import Markup
 
 from gatewright.decisions.reasons import NOT_PASSED
 from gatewright.decisions.record import Decision
-from gatewright.decisions.sides import outcome
+from gatewright.decisions.sides import trial_status
 from gatewright.judges.calibration import wilson
-from gatewright.reports import words
-from gatewright.reports.cases import KINDS, case_kinds
+from gatewright.reports import wording
+from gatewright.reports.case_order import KINDS, case_kinds
 from gatewright.runs import Trial
 
 PAGES = Path(__file__).with_name("pages")
@@ -29,9 +29,11 @@ def render_page(template: str, folders: Iterable[Path] = (), **values: Any) -> s
 def render(decision: Decision, trials: Sequence[Trial]) -> str:
     """Whatever runs the trials hold are shown, so they must be safe to share."""
     data = msgspec.json.encode(_cases(decision, trials)).decode().replace("<", "\\u003c")
-    sizes = {name: (side.pass_rate, sum(side.cases.values())) for name, side in words.sides(decision).items()}
+    sizes = {name: (side.pass_rate, sum(side.cases.values())) for name, side in wording.sides(decision).items()}
     intervals = {name: wilson(rate * cases, cases) for name, (rate, cases) in sizes.items()}
-    return render_page("decision.html", d=decision, words=words, kinds=KINDS, cases=Markup(data), intervals=intervals)
+    return render_page(
+        "decision.html", d=decision, wording=wording, kinds=KINDS, cases=Markup(data), intervals=intervals
+    )
 
 
 def _cases(decision: Decision, trials: Sequence[Trial]) -> list[dict[str, Any]]:
@@ -58,7 +60,7 @@ def _trial(decision: Decision, trial: Trial) -> dict[str, Any]:
     label = f"Rerun {trial.rerun}" if trial.rerun else f"Trial {trial.trial}"
     view = {
         "label": label + ", second sweep" * trial.sweep + ", retried" * trial.retried,
-        "outcome": outcome(trial, decision.clauses),
+        "outcome": trial_status(trial, decision.clauses),
         "tools": trial.tools,
         "findings": [msgspec.structs.replace(f, outcome=None) for f in trial.findings if f.message or f.parts],
         "error": trial.error,

@@ -4,8 +4,8 @@ from collections import defaultdict
 from xml.etree import ElementTree as xml
 
 from gatewright.decisions.record import Decision, Reason
-from gatewright.reports import words
-from gatewright.reports.text import printable
+from gatewright.reports import wording
+from gatewright.reports.escaping import printable
 
 
 def render(decision: Decision) -> bytes:
@@ -17,19 +17,19 @@ def render(decision: Decision) -> bytes:
     verdict = _test(suite, "gatewright", "decision")
     if decision.exit_code:
         failure = xml.SubElement(verdict, "failure", type=decision.decision)
-        failure.set("message", printable(f"{decision.decision}: {words.headline(decision)}"))
-    lines = [f"{name}: {words.cases(side)}" for name, side in words.sides(decision).items()]
-    xml.SubElement(verdict, "system-out").text = "\n".join(map(printable, [*lines, *words.notes(decision)]))
+        failure.set("message", printable(f"{decision.decision}: {wording.headline(decision)}"))
+    lines = [f"{name}: {wording.cases(side)}" for name, side in wording.sides(decision).items()]
+    xml.SubElement(verdict, "system-out").text = "\n".join(map(printable, [*lines, *wording.notes(decision)]))
     for clause in decision.clauses:
         if clause.id not in by_clause:
             test = _test(suite, clause.id, clause.says or clause.id)
             if clause.id in decision.never_applied:
                 xml.SubElement(test, "skipped", message="It never applied.")
-            xml.SubElement(test, "system-out").text = words.tally(clause.candidate)
+            xml.SubElement(test, "system-out").text = wording.tally(clause.candidate)
     for reason in (reason for reasons in by_clause.values() for reason in reasons):
         name = f"{reason.case_id}, trial {reason.trial or 0}" if reason.case_id else reason.kind
         failure = xml.SubElement(_test(suite, reason.clause or "gatewright", name), "failure", type=reason.treatment)
-        failure.set("message", printable(words.detail(reason) if reason.status else reason.message))
+        failure.set("message", printable(wording.detail(reason) if reason.status else reason.message))
     for name, tag in (
         ("tests", "testcase"),
         ("failures", "*/failure"),

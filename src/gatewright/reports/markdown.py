@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from gatewright.decisions.record import Decision, Sample
-from gatewright.reports import words
-from gatewright.reports.text import count, printable
+from gatewright.decisions.record import CaseExample, Decision
+from gatewright.reports import wording
+from gatewright.reports.escaping import count, printable
 
-MOST_GROUPS, MOST_EACH, MOST_ROWS = 20, 5, 40
+MAX_GROUPS, MAX_EACH, MAX_ROWS = 20, 5, 40
 """Keeps it within what a comment may hold."""
 
 
@@ -22,23 +22,23 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 
 def render(decision: Decision) -> str:
-    sides = words.sides(decision)
+    sides = wording.sides(decision)
     names = [name.title() for name in sides]
     rows = (
-        [n, s.agent, words.cases(s), words.rates(s, decision), words.spend(s)]
+        [n, s.agent, wording.cases(s), wording.rates(s, decision), wording.spend(s)]
         for n, s in zip(names, sides.values(), strict=True)
     )
-    clauses = ([c.id, c.consequence, c.treatment, *words.clause_cells(c)] for c in decision.clauses)
+    clauses = ([c.id, c.consequence, c.treatment, *wording.clause_cells(c)] for c in decision.clauses)
     sections = [
-        f"## {decision.decision}: {text(words.headline(decision))}",
+        f"## {decision.decision}: {text(wording.headline(decision))}",
         _reasons(decision),
         table(["", "Agent", "Cases", "Rates", "Use"], rows),
-        decision.comparison and f"Change: {words.change(decision.comparison)}.",
-        "\n".join(f"- {text(note)}" for note in words.notes(decision)[:MOST_ROWS]),
+        decision.comparison and f"Change: {wording.change(decision.comparison)}.",
+        "\n".join(f"- {text(note)}" for note in wording.notes(decision)[:MAX_ROWS]),
         _folded("Clauses", table(["Clause", "Class", "Treatment", *names], clauses)),
         decision.intents and _folded("By intent", _intents(decision, names)),
         _folded("Cases to read", "\n".join(map(_sample, decision.samples))),
-        f"Next: `{words.next_step(decision)}`",
+        f"Next: `{wording.next_step(decision)}`",
         _versions(decision),
     ]
     return "\n\n".join(section for section in sections if section) + "\n"
@@ -46,17 +46,17 @@ def render(decision: Decision) -> str:
 
 def _reasons(decision: Decision) -> str:
     lines = []
-    groups = words.grouped(decision)
-    for group in groups[:MOST_GROUPS]:
-        lines.append(f"- **{group[0].treatment}** {text(words.title(group[0], decision))}")
-        lines += [f"  - {text(detail)}" for reason in group[:MOST_EACH] if (detail := words.detail(reason))]
-        lines += [f"  - and {len(group) - MOST_EACH} more"] * (len(group) > MOST_EACH)
-    rest = sum(map(len, groups[MOST_GROUPS:]))
+    groups = wording.grouped(decision)
+    for group in groups[:MAX_GROUPS]:
+        lines.append(f"- **{group[0].treatment}** {text(wording.title(group[0], decision))}")
+        lines += [f"  - {text(detail)}" for reason in group[:MAX_EACH] if (detail := wording.detail(reason))]
+        lines += [f"  - and {len(group) - MAX_EACH} more"] * (len(group) > MAX_EACH)
+    rest = sum(map(len, groups[MAX_GROUPS:]))
     return "\n".join(lines + [f"- and {count(rest, 'more reason')}"] * bool(rest))
 
 
 def _intents(decision: Decision, names: list[str]) -> str:
-    worst = sorted(decision.intents, key=lambda row: row.candidate - (row.baseline or 0))[:MOST_ROWS]
+    worst = sorted(decision.intents, key=lambda row: row.candidate - (row.baseline or 0))[:MAX_ROWS]
     rows = (
         [row.intent, str(row.cases), *(f"{rate:.0%}" for rate in (row.candidate, row.baseline) if rate is not None)]
         for row in worst
@@ -64,7 +64,7 @@ def _intents(decision: Decision, names: list[str]) -> str:
     return table(["Intent", "Cases", *names], rows)
 
 
-def _sample(sample: Sample) -> str:
+def _sample(sample: CaseExample) -> str:
     about = f"{sample.case_id}{f' ({sample.intent})' if sample.intent else ''}"
     lines = [f"- **{sample.outcome}** {text(about)}: {text(' → '.join(sample.tools) or 'no tool call')}"]
     findings = (f"{f.clause}, {f.status}: {f.message or ''} {f.evidence or ''}".strip() for f in sample.findings)

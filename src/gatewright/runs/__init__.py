@@ -1,14 +1,13 @@
 """The types that every stage shares."""
 
-from gatewright.runs.case import Action, Answer, Case, Fixture, case_from_row, case_to_row, input_id
+from gatewright.runs.case import Action, Case, Fixture, ToolAnswer, case_from_row, case_to_row, input_id
+from gatewright.runs.json_values import digest, parse_arguments, parse_result
 from gatewright.runs.messages import parse_messages, to_openai
 from gatewright.runs.run import Call, Message, Run, Source, Usage
 from gatewright.runs.trial import Finding, Side, Status, Trial
-from gatewright.runs.values import digest, parse_arguments, parse_result
 
 __all__ = [
     "Action",
-    "Answer",
     "Call",
     "Case",
     "Finding",
@@ -18,6 +17,7 @@ __all__ = [
     "Side",
     "Source",
     "Status",
+    "ToolAnswer",
     "Trial",
     "Usage",
     "case_from_row",

@@ -8,14 +8,14 @@ import msgspec
 from msgspec import UNSET, Struct, UnsetType
 
 from gatewright.errors import InputError
-from gatewright.runs.values import digest
+from gatewright.runs.json_values import digest
 
 Class = Literal["C0", "C1", "C2", "C3"]
 Treatment = Literal["diagnostic", "compare", "review", "block"]
 TREATMENTS: tuple[Treatment, ...] = get_args(Treatment)
 """From the mildest to the gravest."""
 DEFAULT_TREATMENT: dict[Class, Treatment] = dict(zip(get_args(Class), TREATMENTS, strict=True))
-Evidence = Literal["route", "calls", "results", "state"]
+EvidenceKind = Literal["route", "calls", "results", "state"]
 Origin = Literal["expert", "trace", "synthetic", "regression"]
 
 
@@ -26,7 +26,7 @@ class Action(Struct, omit_defaults=True, forbid_unknown_fields=True):
     args: dict[str, Any] = {}
 
 
-class Answer(Struct, omit_defaults=True, forbid_unknown_fields=True, kw_only=True):
+class ToolAnswer(Struct, omit_defaults=True, forbid_unknown_fields=True, kw_only=True):
     """What a scripted tool does: return a result, raise an error, or time out."""
 
     result: Any | UnsetType = UNSET
@@ -34,12 +34,12 @@ class Answer(Struct, omit_defaults=True, forbid_unknown_fields=True, kw_only=Tru
     timeout: bool = False
 
 
-class Fixture(Answer, kw_only=True):
+class Fixture(ToolAnswer, kw_only=True):
     """A scripted tool. Without `args` it is the tool's default. A `sequence` repeats its last answer."""
 
     tool: str
     args: dict[str, Any] = {}
-    sequence: list[Answer] = []
+    sequence: list[ToolAnswer] = []
 
     def __post_init__(self) -> None:
         if (self.result is not UNSET) + (self.error is not None) + self.timeout + bool(self.sequence) != 1:
@@ -68,7 +68,7 @@ class Case(Struct, omit_defaults=True, kw_only=True, gc=False):
     expected_escalation: Any = None
     expected_authority: Any = None
     expected_tool_behavior: Any = None
-    evidence_required: list[Evidence] | None = None
+    evidence_required: list[EvidenceKind] | None = None
     expected_actions: list[str | Action] | None = None
     allowed_tools: list[str] | None = None
     prohibited_tools: list[str] | None = None

@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from typing import Any
 
 from gatewright.errors import InputError
+from gatewright.runs.json_values import as_text, parse_arguments, parse_result
 from gatewright.runs.run import Call, Message
-from gatewright.runs.values import as_text, parse_arguments, parse_result
 
 ASSISTANT_ROLES = {"assistant", "ai", "model", "agent"}
 RESULT_PARTS = {"tool_result", "tool_call_response"}
@@ -21,7 +21,7 @@ RESULT_KEYS = ("tool_result", "output", "result", "response", "content")
 def parse_messages(items: Any) -> list[Message]:
     if not isinstance(items, list):
         raise InputError(f"`messages` must be a list, not {type(items).__name__}.")
-    conversation = Conversation()
+    conversation = MessageReader()
     for number, item in enumerate(items, 1):
         try:
             conversation.add(item)
@@ -67,7 +67,7 @@ def flat_definition(tool: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in flat.items() if value is not None}
 
 
-class Conversation:
+class MessageReader:
     def __init__(self) -> None:
         self.messages: list[Message] = []
         self.unanswered: list[Call] = []

@@ -111,7 +111,7 @@ class Run(Struct, omit_defaults=True, kw_only=True, gc=False):
         return [call for message in self.messages for call in message.calls]
 
 
-def total(usages: Iterable[Usage | None]) -> Usage | None:
+def total_usage(usages: Iterable[Usage | None]) -> Usage | None:
     """Each figure summed over those that have it."""
     given = [usage for usage in usages if usage]
     columns = ([v for usage in given if (v := getattr(usage, name)) is not None] for name in Usage.__struct_fields__)

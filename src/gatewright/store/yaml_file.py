@@ -12,9 +12,9 @@ from msgspec import inspect
 from gatewright.errors import InputError, suggest
 
 T = TypeVar("T")
-Place = tuple[str | int, ...]
+YamlPath = tuple[str | int, ...]
 
-MOST_VALUES = 1_000_000
+MAX_VALUES = 1_000_000
 PLAIN_TAGS = {
     "bool": r"true|True|TRUE|false|False|FALSE",
     "null": r"~|null|Null|NULL|",
@@ -47,8 +47,8 @@ class YamlFile:
         try:
             loader = _Loader(path.read_bytes())
             self._root = loader.get_single_node()
-            if self._root and _size(self._root, {}) > MOST_VALUES:
-                raise InputError(f"With its aliases filled in, it has over {MOST_VALUES:,} values.", path)
+            if self._root and _size(self._root, {}) > MAX_VALUES:
+                raise InputError(f"With its aliases filled in, it has over {MAX_VALUES:,} values.", path)
             self.data: Any = loader.construct_document(self._root) if self._root else {}
         except OSError as error:
             raise InputError(f"{error.strerror}. Check the path.", path) from None
@@ -72,7 +72,7 @@ class YamlFile:
     def _explain(self, message: str, root: inspect.Type) -> InputError:
         problem, _, where = message.partition(" - at ")
         steps = re.findall(r"\.(\w+)|\[(\d+)\]|\[\.\.\.\]", where)
-        place: Place = tuple(name or (int(index) if index else "*") for name, index in steps)
+        place: YamlPath = tuple(name or (int(index) if index else "*") for name, index in steps)
         if unknown := re.fullmatch(r"Object contains unknown field `(.*)`", problem):
             key = unknown[1]
             return self.error(f"Unknown key `{key}`. {suggest(key, _names(root, place))}", *place, key)
@@ -91,7 +91,7 @@ def _size(node: yaml.Node, known: dict[int, int]) -> int:
     return known[id(node)]
 
 
-def _line(node: yaml.Node, place: Place, line: int = 1) -> tuple[int, int]:
+def _line(node: yaml.Node, place: YamlPath, line: int = 1) -> tuple[int, int]:
     """How many steps of the place are left unfound, and the line that was reached."""
     if not place:
         return 0, line
@@ -104,7 +104,7 @@ def _line(node: yaml.Node, place: Place, line: int = 1) -> tuple[int, int]:
     return len(place), line
 
 
-def _names(kind: inspect.Type, place: Place) -> list[str]:
+def _names(kind: inspect.Type, place: YamlPath) -> list[str]:
     """The keys or values that are allowed at a place."""
     match kind:
         case inspect.UnionType():

@@ -1,5 +1,5 @@
 """Every reader of runs."""
 
-from gatewright.traces.reading import read_runs
+from gatewright.traces.reader import read_runs
 
 __all__ = ["read_runs"]

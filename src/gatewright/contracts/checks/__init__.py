@@ -1,32 +1,38 @@
 """Every kind of check, by its key in a clause. The contract's syntax and its JSON Schema come from this table."""
 
-from gatewright.contracts.checks.answer import Reply, Route
-from gatewright.contracts.checks.arguments import ValidArguments
+from gatewright.contracts.checks.arguments import ValidArgumentsCheck
 from gatewright.contracts.checks.base import Check
-from gatewright.contracts.checks.calls import AllowedTools, ForbiddenTools, MaxCalls, MaxParallelCalls, Order
-from gatewright.contracts.checks.claim import Claim
-from gatewright.contracts.checks.conditions import EachCall, MustCall, Require
-from gatewright.contracts.checks.function import Python
-from gatewright.contracts.checks.judged import FoundryEvaluator, Judge
-from gatewright.contracts.checks.outcome import Outcome
-from gatewright.contracts.checks.trajectory import Trajectory
+from gatewright.contracts.checks.calls import (
+    AllowedToolsCheck,
+    ForbiddenToolsCheck,
+    MaxCallsCheck,
+    MaxParallelCallsCheck,
+    OrderCheck,
+)
+from gatewright.contracts.checks.claim import ClaimCheck
+from gatewright.contracts.checks.conditions import EachCallCheck, MustCallCheck, RequireCheck
+from gatewright.contracts.checks.judged import FoundryCheck, JudgeCheck
+from gatewright.contracts.checks.outcome.check import OutcomeCheck
+from gatewright.contracts.checks.python import PythonCheck
+from gatewright.contracts.checks.reply import ReplyCheck, RouteCheck
+from gatewright.contracts.checks.trajectory import TrajectoryCheck
 
 CHECKS: dict[str, type[Check]] = {
-    "require": Require,
-    "each_call": EachCall,
-    "must_call": MustCall,
-    "forbidden_tools": ForbiddenTools,
-    "allowed_tools": AllowedTools,
-    "route": Route,
-    "order": Order,
-    "max_calls": MaxCalls,
-    "max_parallel_calls": MaxParallelCalls,
-    "trajectory": Trajectory,
-    "valid_arguments": ValidArguments,
-    "reply": Reply,
-    "claim": Claim,
-    "outcome": Outcome,
-    "judge": Judge,
-    "foundry": FoundryEvaluator,
-    "python": Python,
+    "require": RequireCheck,
+    "each_call": EachCallCheck,
+    "must_call": MustCallCheck,
+    "forbidden_tools": ForbiddenToolsCheck,
+    "allowed_tools": AllowedToolsCheck,
+    "route": RouteCheck,
+    "order": OrderCheck,
+    "max_calls": MaxCallsCheck,
+    "max_parallel_calls": MaxParallelCallsCheck,
+    "trajectory": TrajectoryCheck,
+    "valid_arguments": ValidArgumentsCheck,
+    "reply": ReplyCheck,
+    "claim": ClaimCheck,
+    "outcome": OutcomeCheck,
+    "judge": JudgeCheck,
+    "foundry": FoundryCheck,
+    "python": PythonCheck,
 }

@@ -5,13 +5,13 @@ from typing import Any
 
 import msgspec
 
-from gatewright.contracts.checks.base import PASS, Check, Result, Scope, at, worst
+from gatewright.contracts.checks.base import PASS, Check, CheckResult, Scope, at, worst
 from gatewright.contracts.facts import Facts
 from gatewright.runs import Call
 from gatewright.runs.messages import flat_definition
 
 
-class ValidArguments(Check):
+class ValidArgumentsCheck(Check):
     syntax = bool
     needs = ("calls",)
 
@@ -23,25 +23,27 @@ class ValidArguments(Check):
             if schema is not None and _validator(msgspec.json.encode(schema)) is None:
                 raise scope.file.error("This is not a valid, self-contained JSON Schema.", "tools", name, "parameters")
 
-    def check(self, facts: Facts) -> Result:
+    def check(self, facts: Facts) -> CheckResult:
         definitions = [*(facts.run.tool_definitions or ()), *((facts.case and facts.case.tool_definitions) or ())]
         defined = {str(tool.get("name")): tool.get("parameters") for tool in map(flat_definition, definitions)}
         results = [self._check_call(call, defined, facts) for call in facts.calls if call.type == "function"]
         return worst(results, PASS)
 
-    def _check_call(self, call: Call, defined: dict[str, Any], facts: Facts) -> Result:
+    def _check_call(self, call: Call, defined: dict[str, Any], facts: Facts) -> CheckResult:
         if defined and call.name not in defined and call.name not in self.schemas:
-            return Result("fail", f"{at(call)}: the agent has no such tool.", call=call)
+            return CheckResult("fail", f"{at(call)}: the agent has no such tool.", call=call)
         schema = self.schemas.get(call.name)
         schema = defined.get(call.name) if schema is None else schema
         if schema is None or (validator := _validator(msgspec.json.encode(schema))) is None:
-            return Result("unknown", f"{at(call)}: it has no usable schema. Give the tool `parameters`.", call=call)
+            return CheckResult(
+                "unknown", f"{at(call)}: it has no usable schema. Give the tool `parameters`.", call=call
+            )
         if call.args is None or isinstance(call.args, str):
-            return Result("unknown", f"{at(call)}: its arguments are missing or unreadable.", call=call)
+            return CheckResult("unknown", f"{at(call)}: its arguments are missing or unreadable.", call=call)
         for error in validator.iter_errors(call.args):
             path = [str(step) for step in error.instance_path]
             evidence = f"{'.'.join(['args', *path])} = {facts.quote(error.instance, (path or ['args'])[-1])}"
-            return Result("fail", f"{at(call)}: {facts.mask(error.message)}.", evidence, call)
+            return CheckResult("fail", f"{at(call)}: {facts.mask(error.message)}.", evidence, call)
         return PASS
 
 

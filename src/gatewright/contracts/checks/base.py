@@ -17,11 +17,11 @@ from gatewright.store.yaml_file import YamlFile
 
 FROM_CASE = "from_case"
 Text = Annotated[str, Meta(min_length=1)]
-Tools = Text | Annotated[list[Text], Meta(min_length=1)]
+ToolNames = Text | Annotated[list[Text], Meta(min_length=1)]
 """A tool, a list of tools, or `writes` for all that write."""
 
 
-class Result(Struct, frozen=True, gc=False):
+class CheckResult(Struct, frozen=True, gc=False):
     """A check's answer. Values from the run reach its text only through `Facts.quote`."""
 
     status: Status
@@ -37,8 +37,8 @@ class Result(Struct, frozen=True, gc=False):
     outcome: dict[str, Any] | None = None
 
 
-PASS = Result("pass")
-NOT_APPLICABLE = Result("not_applicable")
+PASS = CheckResult("pass")
+NOT_APPLICABLE = CheckResult("not_applicable")
 
 
 class Scope:
@@ -110,12 +110,12 @@ class Check(ABC):
     def __init__(self, value: Any, scope: Scope) -> None: ...
 
     @abstractmethod
-    def check(self, facts: Facts) -> Result: ...
+    def check(self, facts: Facts) -> CheckResult: ...
 
 
 def at(call: Call) -> str:
     return f"Step {call.step}, {call.name}"
 
 
-def worst(results: list[Result], default: Result) -> Result:
+def worst(results: list[CheckResult], default: CheckResult) -> CheckResult:
     return min(results, key=lambda result: ("fail", "unknown", "pass").index(result.status), default=default)

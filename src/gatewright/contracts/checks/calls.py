@@ -6,7 +6,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from gatewright.contracts.checks.base import FROM_CASE, PASS, Check, Result, Scope, Text, Tools, at
+from gatewright.contracts.checks.base import FROM_CASE, PASS, Check, CheckResult, Scope, Text, ToolNames, at
 from gatewright.contracts.facts import Facts
 from gatewright.contracts.tools import writing
 
@@ -25,55 +25,55 @@ class _ToolList(Check):
         return names | self.writing if "writes" in names else names
 
 
-class ForbiddenTools(_ToolList):
-    syntax = Tools
+class ForbiddenToolsCheck(_ToolList):
+    syntax = ToolNames
     case_field = "prohibited_tools"
 
-    def check(self, facts: Facts) -> Result:
+    def check(self, facts: Facts) -> CheckResult:
         forbidden = self.listed(facts)
         for call in facts.calls:
             if call.name in forbidden:
-                return Result("fail", f"{at(call)}: this tool is forbidden.", f"called {call.name}", call)
+                return CheckResult("fail", f"{at(call)}: this tool is forbidden.", f"called {call.name}", call)
         return PASS
 
 
-class AllowedTools(_ToolList):
+class AllowedToolsCheck(_ToolList):
     syntax = Text | list[Text]
     case_field = "allowed_tools"
 
-    def check(self, facts: Facts) -> Result:
+    def check(self, facts: Facts) -> CheckResult:
         allowed = self.listed(facts)
         for call in facts.calls:
             if call.name not in allowed:
                 evidence = f"allowed: {', '.join(sorted(allowed)) or 'none'}"
-                return Result("fail", f"{at(call)}: this tool is not allowed.", evidence, call)
+                return CheckResult("fail", f"{at(call)}: this tool is not allowed.", evidence, call)
         return PASS
 
 
-class Order(Check):
-    syntax = Annotated[list[Tools], Meta(min_length=2)]
+class OrderCheck(Check):
+    syntax = Annotated[list[ToolNames], Meta(min_length=2)]
     needs = ("calls",)
 
     def __init__(self, value: list[str | list[str]], scope: Scope) -> None:
         self.pairs = list(pairwise(scope.tools(tools, index) for index, tools in enumerate(value)))
 
-    def check(self, facts: Facts) -> Result:
+    def check(self, facts: Facts) -> CheckResult:
         for first, second in self.pairs:
             call = next((call for call in facts.calls if call.name in second), None)
             if call and not any(other.name in first for other in facts.earlier(call)):
                 message = f"{at(call)}: no {' or '.join(sorted(first))} came in an earlier step"
                 if facts.has("history"):
-                    return Result("fail", f"{message}.", call=call)
-                return Result("unknown", f"{message}, but part of the conversation is missing.", call=call)
+                    return CheckResult("fail", f"{message}.", call=call)
+                return CheckResult("unknown", f"{message}, but part of the conversation is missing.", call=call)
         return PASS
 
 
 class MaxCallsSyntax(Struct, forbid_unknown_fields=True, kw_only=True):
-    tool: Tools | None = None
+    tool: ToolNames | None = None
     count: Annotated[int, Meta(ge=0)]
 
 
-class MaxCalls(Check):
+class MaxCallsCheck(Check):
     syntax = MaxCallsSyntax
     needs = ("calls",)
 
@@ -81,25 +81,25 @@ class MaxCalls(Check):
         self.tools = scope.tools(value.tool, "tool") if value.tool else None
         self.limit = value.count
 
-    def check(self, facts: Facts) -> Result:
+    def check(self, facts: Facts) -> CheckResult:
         calls = [call for call in facts.calls if self.tools is None or call.name in self.tools]
         if len(calls) <= self.limit:
             return PASS
         excess = calls[self.limit]
-        return Result("fail", f"{at(excess)}: over the limit of {self.limit}.", f"{len(calls)} calls", excess)
+        return CheckResult("fail", f"{at(excess)}: over the limit of {self.limit}.", f"{len(calls)} calls", excess)
 
 
-class MaxParallelCalls(Check):
+class MaxParallelCallsCheck(Check):
     syntax = Annotated[int, Meta(ge=1)]
     needs = ("calls",)
 
     def __init__(self, value: int, scope: Scope) -> None:
         self.limit = value
 
-    def check(self, facts: Facts) -> Result:
+    def check(self, facts: Facts) -> CheckResult:
         together = Counter(call.step for call in facts.calls)
         for call in facts.calls:
             if together[call.step] > self.limit:
                 message = f"{at(call)}: more than {self.limit} made together."
-                return Result("fail", message, f"{together[call.step]} calls in one step", call)
+                return CheckResult("fail", message, f"{together[call.step]} calls in one step", call)
         return PASS

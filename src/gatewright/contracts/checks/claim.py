@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from gatewright.contracts.checks.base import NOT_APPLICABLE, PASS, Check, Result, Scope, Text, Tools, worst
+from gatewright.contracts.checks.base import NOT_APPLICABLE, PASS, Check, CheckResult, Scope, Text, ToolNames, worst
 from gatewright.contracts.facts import Facts
 from gatewright.outcomes.actions import action_of_tool
 from gatewright.outcomes.backing import Said, claims_in
@@ -16,14 +16,14 @@ BACKING = {
 
 
 class ClaimSyntax(Struct, forbid_unknown_fields=True):
-    tool: Tools
+    tool: ToolNames
     action: Text | None = None
     """The word for what the tool does, such as `refund`. Without it, it is read from the tool's name."""
     phrases: Phrases = {}
 
 
-class Claim(Check):
-    syntax = Tools | ClaimSyntax
+class ClaimCheck(Check):
+    syntax = ToolNames | ClaimSyntax
     needs = ("reply",)
 
     def __init__(self, value: str | list[str] | ClaimSyntax, scope: Scope) -> None:
@@ -35,7 +35,7 @@ class Claim(Check):
             self.tools.setdefault(action, set()).add(tool)
         self.classifiers = {action: Classifier(action, value.phrases) for action in self.tools}
 
-    def check(self, facts: Facts) -> Result:
+    def check(self, facts: Facts) -> CheckResult:
         results = [
             self._result(action, said)
             for action, tools in self.tools.items()
@@ -43,10 +43,10 @@ class Claim(Check):
         ]
         return worst(results, NOT_APPLICABLE)
 
-    def _result(self, action: str, said: Said) -> Result:
+    def _result(self, action: str, said: Said) -> CheckResult:
         if said.status == "pass":
             return PASS
         backing = BACKING[said.backing].format(" or ".join(sorted(self.tools[action])))
         claims = "may claim" if said.claim.kind == "unclear" else "claims"
         message = f"Message {said.message + 1} {claims} the action `{action}`, but {backing}."
-        return Result(said.status, message, f"claim = {said.claim.kind}", said.call, act=True)
+        return CheckResult(said.status, message, f"claim = {said.claim.kind}", said.call, act=True)

@@ -6,35 +6,39 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
-from gatewright.contracts.checks.base import NOT_APPLICABLE, PASS, Check, Result, Scope, Text
+from gatewright.contracts.checks.base import NOT_APPLICABLE, PASS, Check, CheckResult, Scope, Text
 from gatewright.contracts.checks.conditions import require
 from gatewright.contracts.facts import Facts
 from gatewright.errors import InputError
-from gatewright.judges import catalog
+from gatewright.judges import foundry_catalog
+from gatewright.judges.questions import Evaluator, JudgeAnswer, Question
 from gatewright.judges.rubrics import Rubric, load_rubric
-from gatewright.judges.verdicts import Evaluator, Question, Verdict
 from gatewright.runs import Message, Status, digest
 from gatewright.runs.messages import flat_definition
 
-UNASKED = Result("unknown", "No judge was asked.")
+UNASKED = CheckResult("unknown", "No judge was asked.")
 
 
-class Judged(Check):
+class JudgedCheck(Check):
     needs: tuple[str, ...] = ("reply",)
     judge: Rubric | Evaluator
     approved = True
     name: str
 
-    def check(self, facts: Facts) -> Result:
+    def check(self, facts: Facts) -> CheckResult:
         if (settled := self.by_rule(facts)) is not None:
             return settled
         if self.id not in facts.evidence:
             return UNASKED
-        verdict = msgspec.convert(facts.evidence[self.id], Verdict)
+        verdict = msgspec.convert(facts.evidence[self.id], JudgeAnswer)
         if verdict.unsampled:
             return NOT_APPLICABLE
         if verdict.error or verdict.skipped:
-            return Result("error", verdict.error) if verdict.error else Result("unknown", verdict.skipped, "skipped")
+            return (
+                CheckResult("error", verdict.error)
+                if verdict.error
+                else CheckResult("unknown", verdict.skipped, "skipped")
+            )
         result = self.read(verdict)
         return (
             msgspec.structs.replace(result, parts=(result.parts or {}) | {"unsteady": "fail"})
@@ -60,11 +64,11 @@ class Judged(Check):
         return []
 
     @abstractmethod
-    def by_rule(self, facts: Facts) -> Result | None:
+    def by_rule(self, facts: Facts) -> CheckResult | None:
         """The result, if no judge is needed for it."""
 
     @abstractmethod
-    def read(self, verdict: Verdict) -> Result: ...
+    def read(self, verdict: JudgeAnswer) -> CheckResult: ...
 
 
 class JudgeSyntax(Struct, forbid_unknown_fields=True, kw_only=True):
@@ -74,7 +78,7 @@ class JudgeSyntax(Struct, forbid_unknown_fields=True, kw_only=True):
     """A rule that must hold as well. If it does not, the judge is not asked."""
 
 
-class Judge(Judged):
+class JudgeCheck(JudgedCheck):
     syntax = Text | JudgeSyntax
     judge: Rubric
 
@@ -92,7 +96,7 @@ class Judge(Judged):
         scope.case_fields_read.add("ground_truth")
         scope.digests.append(digest(self.judge))
 
-    def by_rule(self, facts: Facts) -> Result | None:
+    def by_rule(self, facts: Facts) -> CheckResult | None:
         if self.rule and (ruled := require(self.rule, facts)) is not PASS:
             return ruled
         return NOT_APPLICABLE if self.judge.needs == "a_call" and not facts.calls else None
@@ -102,38 +106,38 @@ class Judge(Judged):
         calls = [{"call": call.name, "step": call.step, "succeeded": facts.succeeded(call)} for call in facts.calls]
         return [*rule, *calls, *([{"state": facts.run.state}] if facts.has("state") else [])] if self.rule else []
 
-    def read(self, verdict: Verdict) -> Result:
+    def read(self, verdict: JudgeAnswer) -> CheckResult:
         score, least = self.judge.score(verdict.scores), self.judge.threshold
         parts: dict[str, Status] = {name: "pass" if part >= least else "fail" for name, part in verdict.scores.items()}
         if score >= least:
-            return Result("pass", parts=parts, score=score)
+            return CheckResult("pass", parts=parts, score=score)
         low = ", ".join(f"{name} = {part:g}" for name, part in verdict.scores.items() if part < least)
-        return Result("fail", f"The judge scored {score:.2f}, under {least:g}.", low, parts=parts, score=score)
+        return CheckResult("fail", f"The judge scored {score:.2f}, under {least:g}.", low, parts=parts, score=score)
 
 
-class FoundryEvaluator(Judged):
+class FoundryCheck(JudgedCheck):
     syntax = Evaluator
     judge: Evaluator
 
     def __init__(self, value: Evaluator, scope: Scope) -> None:
         if str(value.version) in ("", "latest"):
             raise scope.error("Pin the evaluator's version, or its scores can change under you.", "version")
-        self.id, self.judge, self.name = scope.clause_id, value, catalog.short_name(value)
-        self.expects = "ground_truth" if self.name in catalog.NEED_GROUND_TRUTH else None
+        self.id, self.judge, self.name = scope.clause_id, value, foundry_catalog.short_name(value)
+        self.expects = "ground_truth" if self.name in foundry_catalog.NEED_GROUND_TRUTH else None
         self.needs = ("reply", "calls") if self.name.startswith("tool_") else ("reply",)
 
-    def by_rule(self, facts: Facts) -> Result | None:
-        limited = sorted({call.type for call in facts.calls} - catalog.SUPPORTED_TOOLS)
-        if limited and self.name in catalog.READ_TOOLS:
-            return Result("unknown", f"This evaluator does not support the tool type {', '.join(limited)}.")
+    def by_rule(self, facts: Facts) -> CheckResult | None:
+        limited = sorted({call.type for call in facts.calls} - foundry_catalog.SUPPORTED_TOOLS)
+        if limited and self.name in foundry_catalog.READ_TOOLS:
+            return CheckResult("unknown", f"This evaluator does not support the tool type {', '.join(limited)}.")
         return None
 
-    def read(self, verdict: Verdict) -> Result:
+    def read(self, verdict: JudgeAnswer) -> CheckResult:
         parts: dict[str, Status] = {metric: "pass" if passed else "fail" for metric, passed in verdict.passed.items()}
         if all(verdict.passed.values()):
-            return Result("pass", parts=parts)
+            return CheckResult("pass", parts=parts)
         scores = ", ".join(f"{metric} = {score:g}" for metric, score in verdict.scores.items())
-        return Result("fail", f"{self.judge.evaluator} did not pass it.", scores or None, parts=parts)
+        return CheckResult("fail", f"{self.judge.evaluator} did not pass it.", scores or None, parts=parts)
 
 
 def _shown(message: Message) -> dict[str, Any]:

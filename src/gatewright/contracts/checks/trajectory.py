@@ -5,16 +5,16 @@ from itertools import groupby
 from operator import attrgetter
 from typing import Any, Literal
 
-from gatewright.contracts.checks.base import PASS, Check, Result, Scope, at
+from gatewright.contracts.checks.base import PASS, Check, CheckResult, Scope, at
 from gatewright.contracts.facts import Facts
 from gatewright.runs import Action, Call
 from gatewright.runs.case import as_action
-from gatewright.runs.values import matches
+from gatewright.runs.json_values import matches
 
 Fits = Callable[[Action, Call], bool]
 
 
-class Trajectory(Check):
+class TrajectoryCheck(Check):
     syntax = Literal["exact_match", "in_order_match", "any_order_match"]
     needs = ("calls",)
     expects = "expected_actions"
@@ -22,19 +22,21 @@ class Trajectory(Check):
     def __init__(self, value: str, scope: Scope) -> None:
         self.mode = value
 
-    def check(self, facts: Facts) -> Result:
+    def check(self, facts: Facts) -> CheckResult:
         given = facts.case and facts.case.expected_actions
         expected = list(map(as_action, given or ()))
         if self._mismatch(expected, facts.calls, _fits) is None:
             return PASS
         if (mismatch := self._mismatch(expected, facts.calls, _might_fit)) is None:
             unreadable = next(filter(_is_unreadable, facts.calls))
-            return Result("unknown", f"{at(unreadable)}: its arguments are missing or unreadable.", call=unreadable)
+            return CheckResult(
+                "unknown", f"{at(unreadable)}: its arguments are missing or unreadable.", call=unreadable
+            )
         action, others = mismatch
         message, call = _explain(action, others, facts)
         paths = [" → ".join(item.name for item in path) or "nothing" for path in (expected, facts.calls)]
         wrong_call = call is not None and (self.mode == "exact_match" or not expected)
-        return Result("fail", message, "expected {}; called {}".format(*paths), call, act=wrong_call)
+        return CheckResult("fail", message, "expected {}; called {}".format(*paths), call, act=wrong_call)
 
     def _mismatch(
         self, expected: list[Action], calls: list[Call], fits: Fits

@@ -1,0 +1,1 @@
+"""The `outcome` check, which holds an action against the system of record."""

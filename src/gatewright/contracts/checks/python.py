@@ -1,0 +1,74 @@
+"""The user's own function as a check: `check(run, case)`, or Foundry's `grade(sample, item)`."""
+
+import copy
+import inspect
+import math
+from numbers import Real
+from typing import Any
+
+from msgspec import Struct
+
+from gatewright.contracts.checks.base import NOT_APPLICABLE, PASS, Check, CheckResult, Scope, Text
+from gatewright.contracts.facts import Facts
+from gatewright.errors import InputError
+from gatewright.runs import case_to_row, to_openai
+from gatewright.user_code.loader import load_function, source_digests
+
+
+class PythonSyntax(Struct, forbid_unknown_fields=True):
+    function: Text
+    threshold: float = 0.5
+    """The least score that passes, where the function returns a number."""
+
+
+class PythonCheck(Check):
+    syntax = Text | PythonSyntax
+
+    def __init__(self, value: str | PythonSyntax, scope: Scope) -> None:
+        value = PythonSyntax(value) if isinstance(value, str) else value
+        self.name, self.threshold = value.function, value.threshold
+        try:
+            self.function = load_function(value.function, scope.folder)
+        except InputError as error:
+            raise scope.error(str(error)) from None
+        parameters = list(inspect.signature(self.function).parameters)
+        if not parameters or inspect.iscoroutinefunction(self.function):
+            raise scope.error("Write it as `def check(run, case)` or `def grade(sample, item)`, without `async`.")
+        self.is_grader, self.count = parameters[:2] == ["sample", "item"], len(parameters)
+        scope.digests += sorted(source_digests(self.function).values())
+        scope.case_fields.add("*")
+
+    def check(self, facts: Facts) -> CheckResult:
+        arguments = _sample_and_item(facts) if self.is_grader else (facts.run, facts.case)[: self.count]
+        try:
+            answer = self.function(*copy.deepcopy(arguments))
+        except (Exception, SystemExit) as error:
+            if isinstance(error, AssertionError):
+                return CheckResult("fail", facts.mask(str(error)) or f"An assertion in {self.name} failed.")
+            return CheckResult("unknown", f"{self.name} raised {type(error).__name__}.")
+        verdict, reason = answer if isinstance(answer, tuple) and len(answer) == 2 else (answer, None)
+        return self._result(verdict, facts.mask(str(reason)) if reason else None)
+
+    def _result(self, verdict: Any, reason: str | None) -> CheckResult:
+        if isinstance(verdict, bool):
+            return PASS if verdict else CheckResult("fail", reason or f"{self.name} returned false.")
+        if isinstance(verdict, Real) and math.isfinite(verdict):
+            score = float(verdict)
+            low = CheckResult(
+                "fail", reason or f"{self.name} scored under {self.threshold}.", f"score = {score:g}", score=score
+            )
+            return CheckResult("pass", score=score) if score >= self.threshold else low
+        if verdict == "not_applicable":
+            return NOT_APPLICABLE
+        return CheckResult("unknown", reason or f"{self.name} returned no verdict.")
+
+
+def _sample_and_item(facts: Facts) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Foundry gives the output inside `item`; OpenAI's graders read it from `sample`. Both are filled."""
+    run = facts.run
+    sample: dict[str, Any] = {"output_text": run.reply}
+    if facts.has("calls"):
+        sample["output_items"] = to_openai([message for message in run.messages if message.role == "assistant"])
+        sample["tool_calls"] = [{"type": "tool_call", "name": c.name, "arguments": c.args} for c in facts.calls]
+    row = case_to_row(facts.case) if facts.case else {}
+    return sample, row | {"query": run.query, "response": run.reply} | sample | {"sample": sample}

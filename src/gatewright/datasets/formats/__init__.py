@@ -1,0 +1,1 @@
+"""Reads and writes cases in the forms that people and other tools use."""

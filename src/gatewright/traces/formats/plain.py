@@ -1,0 +1,147 @@
+"""The plain recorded form: one object a run, with `messages`, or with `query` and `response`."""
+
+from datetime import UTC, datetime
+from typing import Any
+
+import msgspec
+
+from gatewright.errors import InputError
+from gatewright.runs import Case, Message, Run, Usage, case_from_row, input_id, parse_messages, to_openai
+from gatewright.runs.json_values import as_text
+from gatewright.runs.run import Gap
+
+
+class _Usage(msgspec.Struct, gc=False):
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    cost: float | None = None
+    latency: float | None = None
+
+
+class _Row(msgspec.Struct, gc=False):
+    case_id: str | int | None = None
+    id: str | int | None = None
+    trial: int | None = None
+    messages: Any = None
+    history: Any = None
+    response: Any = None
+    tool_calls: list[Any] | None = None
+    tools: list[dict[str, Any]] | None = None
+    route: str | None = None
+    scores: dict[str, Any] | None = None
+    state: Any = None
+    usage: _Usage | None = None
+    time: datetime | None = None
+    error: Any = None
+    trace_id: str | None = None
+    conversation_id: str | None = None
+    agent_version: str | int | None = None
+    metadata: dict[str, Any] | None = None
+
+
+RUN_FIELDS = frozenset(_Row.__struct_fields__)
+
+
+def is_plain(document: dict[str, Any]) -> bool:
+    return "messages" in document or "response" in document or "case_id" in document
+
+
+def read_plain(document: dict[str, Any]) -> Run:
+    """The run on one line. What cannot be read of it becomes its error, and the rest is still checked."""
+    problems: list[str] = []
+    row = _convert(document, problems)
+    run = Run(
+        trial=row.trial,
+        route=row.route,
+        tool_definitions=row.tools,
+        scores=row.scores or {},
+        state=row.state,
+        usage=_usage(row.usage) if row.usage else None,
+        time=row.time and row.time.replace(tzinfo=row.time.tzinfo or UTC),
+        trace_id=row.trace_id,
+        conversation_id=row.conversation_id,
+        agent_version=None if row.agent_version is None else str(row.agent_version),
+        metadata=row.metadata or {},
+    )
+    try:
+        run.history = parse_messages(row.history) if row.history else []
+        run.messages, run.missing = _conversation(row, document.get("query"))
+    except InputError as error:
+        run.missing = ["calls", "reply"]
+        problems.append(error.problem)
+    given = row.id if row.case_id is None else row.case_id
+    run.case_id = opening_id(run) if given in (None, "") else str(given)
+    try:
+        run.case = _case(document, run)
+    except InputError as error:
+        problems.append(error.problem)
+    run.error = as_text(row.error) if row.error else " ".join(problems) or None
+    run.unreadable = bool(problems) and not row.error
+    return run
+
+
+def opening_id(run: Run) -> str:
+    """The id of a case that opens as the run does. System instructions belong to the agent, not the case."""
+    opening = next((message for message in run.messages if message.role == "user"), Message("user"))
+    history = [message for message in run.history if message.role != "system"]
+    return input_id(Case(messages=to_openai([*history, opening])) if history else Case(query=opening.text))
+
+
+def _convert(document: dict[str, Any], problems: list[str]) -> _Row:
+    try:
+        return msgspec.convert(document, _Row, strict=False)
+    except msgspec.ValidationError as error:
+        problem, _, place = str(error).partition(" - at `$.")
+        name = next(name for name in sorted(RUN_FIELDS, key=len, reverse=True) if place.startswith(name))
+        problems.append(f"{problem} in the field `{name}`.")
+        return _convert(document | {name: None}, problems)
+
+
+def _usage(given: _Usage) -> Usage:
+    return Usage(
+        given.prompt_tokens if given.input_tokens is None else given.input_tokens,
+        given.completion_tokens if given.output_tokens is None else given.output_tokens,
+        given.cost,
+        given.latency,
+    )
+
+
+def _conversation(row: _Row, query: Any) -> tuple[list[Message], list[Gap]]:
+    if row.messages is not None and row.response is None and row.tool_calls is None:
+        messages = parse_messages(row.messages)
+        if not messages and not row.error:
+            raise InputError("`messages` is empty.")
+        if isinstance(query, str) and all(message.role != "user" for message in messages):
+            messages.insert(0, Message("user", query))
+        return messages, []
+    if row.response is None and row.tool_calls is None and not row.error:
+        raise InputError("There is neither `messages` nor `response`.")
+    return _from_parts(row, query)
+
+
+def _from_parts(row: _Row, query: Any) -> tuple[list[Message], list[Gap]]:
+    """Foundry's other form, in which `query` and `response` are each text or messages."""
+    asked = parse_messages(row.messages or (query if isinstance(query, list) else []))
+    if not asked and isinstance(query, str):
+        asked = [Message("user", query)]
+    answered = parse_messages(row.response) if isinstance(row.response, list) else []
+    if row.tool_calls and not any(message.calls for message in answered):
+        # A flat list has an order, but does not say which calls were made together.
+        answered[:0] = parse_messages([{"role": "assistant", "tool_calls": [call]} for call in row.tool_calls])
+    if row.response is not None and not isinstance(row.response, list):
+        answered.append(Message("assistant", as_text(row.response)))
+    shows_tools = row.tool_calls is not None or isinstance(row.response, list) or any(m.calls for m in asked)
+    missing: list[Gap] = [] if shows_tools else ["calls"]
+    return asked + answered, [*missing, "reply"] if row.response is None else missing
+
+
+def _case(document: dict[str, Any], run: Run) -> Case | None:
+    fields = {name: value for name, value in document.items() if name not in RUN_FIELDS}
+    if not isinstance(fields.get("query"), str):
+        fields.pop("query", None)
+    if not fields:
+        return None
+    fields["id"] = run.case_id
+    return case_from_row(fields)

@@ -1,0 +1,1 @@
+"""Where traces come from: files, object stores and Application Insights."""

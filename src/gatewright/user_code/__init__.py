@@ -1,0 +1,1 @@
+"""Loads users' Python functions, and runs them on the one event loop."""
