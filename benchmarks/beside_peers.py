@@ -11,7 +11,7 @@ from harness import GATEWRIGHT, HERE, PEERS, chosen, peer, row, timed
 
 READ = """
 import sys
-from gatewright.orchestration import map_shards
+from gatewright.traces.workers import map_shards
 from gatewright.traces import read_runs
 print(sum(1 for _ in read_runs([sys.argv[1]], print, map_shards)))
 """

@@ -4,7 +4,7 @@ import json
 import shutil
 
 import inputs
-from gatewright.orchestration import import_prefect
+from gatewright.orchestration.configuration import turn_telemetry_off
 from harness import GATEWRIGHT, chosen, row, timed
 
 
@@ -35,7 +35,7 @@ def gigabyte():
 
 
 def dask():
-    import_prefect()
+    turn_telemetry_off()
     from distributed import LocalCluster
 
     path = inputs.real_traces(500)

@@ -2,7 +2,7 @@
 
 import re
 
-from gatewright.runs import Run
+from gatewright import Run
 
 
 def score(run: Run) -> float:

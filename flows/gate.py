@@ -1,13 +1,16 @@
+"""Gate: from a candidate and a baseline to a decision."""
+
 from gatewright.decisions.record import Decision
-from gatewright.orchestration import flow
-from gatewright.tasks.deciding import decide
-from gatewright.tasks.planning import prepare
-from gatewright.tasks.reporting import publish
-from gatewright.tasks.scoring import score_recorded
-from gatewright.tasks.trials import confirm, connected, is_in_doubt, run_sweep
+from gatewright.gating.plan import GateOptions, GatePlan, Step
+from gatewright.gating.rounds import is_in_doubt
+from gatewright.orchestration.flow import flow
+from gatewright.orchestration.reporting import label_run
+from gatewright.project import Project
+from gatewright.reports.summaries import summarize_decision
+from gatewright.tasks.gate import decide, plan_gate, publish, rerun_disagreements, run_sweep, score_recordings
 
 
-@flow
+@flow(summarize=summarize_decision, artifact_key="gatewright-decision")
 def gate(
     candidate: str | None = None,
     baseline: str | None = None,
@@ -24,18 +27,29 @@ def gate(
     fresh: bool = False,
 ) -> Decision:
     """Decide whether the candidate may ship. What is not given comes from gatewright.yaml."""
-    inputs = {"candidate": candidate, "baseline": baseline, "contract": contract, "dataset": dataset}
-    limits = {"concurrency": concurrency, "timeout": timeout, "repeats": repeats, "shadow": shadow}
-    plan = prepare(project, inputs | limits, against)
-    shards = [score_recorded(plan, side) for side in plan.recorded]
-    if plan.live:
-        with connected(plan, fresh) as runner:
-            shards.append(run_sweep(runner, []))
-            if plan.in_rounds:
-                shards.append(confirm(runner, shards))
-                if is_in_doubt(plan, shards):
-                    shards.append(run_sweep(runner, shards))
-                    shards.append(confirm(runner, shards))
-    decision = decide(plan, shards)
-    publish(plan, decision, out, html)
+    this_project = Project(project)
+    label_run("gate", this_project.name)
+    options = GateOptions(candidate, baseline, contract, dataset, concurrency, timeout, repeats, shadow)
+    plan = plan_gate(this_project, options, against)
+    label_run("gate", this_project.name, plan.title, [f"contract:{plan.contract.id}"])
+
+    steps = [score_recordings(plan, side) for side in plan.recorded]
+    decision = _run_agents_and_decide(plan, steps, fresh) if plan.live else decide(plan, steps)
+    if out or html:
+        publish(plan, decision, out, html)
+    return decision
+
+
+def _run_agents_and_decide(plan: GatePlan, recorded: list[Step], fresh: bool) -> Decision:
+    from gatewright.gating.runner import TrialRunner
+
+    with TrialRunner(plan, fresh=fresh) as runner:
+        steps = [run_sweep(runner, [], "first")]
+        if plan.in_rounds:
+            steps.append(rerun_disagreements(runner, steps))
+            if is_in_doubt(plan, steps):
+                steps.append(run_sweep(runner, steps, "second"))
+                steps.append(rerun_disagreements(runner, steps))
+    decision = decide(plan, [*recorded, *steps])
+    runner.clear_resume_logs()
     return decision

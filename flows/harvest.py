@@ -1,9 +1,15 @@
-from gatewright.orchestration import announce, flow
+"""Harvest: from traces to candidate rows."""
+
+from gatewright.curation.harvest import RunFilter, parse_time
+from gatewright.curation.results import HarvestResult
+from gatewright.orchestration.flow import flow
+from gatewright.orchestration.reporting import announce, label_run
 from gatewright.project import Project
-from gatewright.tasks.sampling import Filter, HarvestResult, moment, redact_sample, sample, store_batch
+from gatewright.reports.summaries import summarize_harvest
+from gatewright.tasks.harvest import read_and_sample, redact_sample, store_candidate_rows
 
 
-@flow
+@flow(summarize=summarize_harvest, artifact_key="gatewright-harvest")
 def harvest(
     paths: list[str] | None = None,
     limit: int = 200,
@@ -16,9 +22,11 @@ def harvest(
     project: str = ".",
 ) -> HarvestResult:
     """Turn the traces that are new into candidate rows: violations first, small talk dropped."""
-    opened = Project(project)
-    found = sample(opened, paths or [], Filter(agent, version, moment(since), moment(until)), contract, limit, again)
-    result = store_batch(opened, found, redact_sample(opened, found.picks))
+    this_project = Project(project)
+    label_run("harvest", this_project.name)
+    wanted = RunFilter(agent, version, parse_time(since), parse_time(until), again)
+    sample = read_and_sample(this_project, paths or [], wanted, contract, limit)
+    result = store_candidate_rows(this_project, sample, redact_sample(this_project, sample))
     if result.kept:
-        announce("rows.waiting", opened.name, {"rows": result.kept})
+        announce("rows.waiting", this_project.name, {"rows": result.kept})
     return result

@@ -9,6 +9,7 @@ pytest.register_assert_rewrite("kit")
 def empty_project(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("PREFECT_API_URL", raising=False)
+    monkeypatch.setenv("PREFECT_PROFILES_PATH", str(tmp_path / "no-profiles.toml"))
     monkeypatch.delenv("GATEWRIGHT_REDACTION_KEY", raising=False)
     monkeypatch.setenv("DO_NOT_TRACK", "1")
     monkeypatch.setenv("HF_HUB_DISABLE_TELEMETRY", "1")

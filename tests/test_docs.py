@@ -12,7 +12,8 @@ import yaml
 from gatewright.cli import COMMANDS
 from gatewright.contracts import load_contract
 from gatewright.contracts.checks import CHECKS
-from gatewright.project import Project, Settings
+from gatewright.project import Project
+from gatewright.project.settings import Settings
 from gatewright.runs.case import CASE_FIELDS
 from kit import ROOT, cli, write_contract
 

@@ -54,7 +54,7 @@ def test_a_list_of_questions_under_headings(text):
         ("q.csv", CSV.encode("cp1252"), "line 2: This is not UTF-8"),
         ("q.csv", b"query,intent\nYes, please,post\n", "line 2: This row has more cells"),
         ("q.csv", b'query\n"Open quote\nNext\n', "quote is not closed"),
-        ("q.csv", b"title,intent\nHello,post\n", "It has: title, intent"),
+        ("q.csv", b"title,intent\nHello,post\n", "It has: “title, intent”"),
         ("q.csv", b"query,must_pass\nHello,maybe\n", "`must_pass`"),
         ("q.jsonl", b'{"query": "a"}\n{"query": \n', "line 2"),
         ("q.xlsx", b"not a workbook", "workbook"),

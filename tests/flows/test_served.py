@@ -102,7 +102,7 @@ def test_the_whole_loop(served, monkeypatch):
             task["name"].partition("-")[0] for task in served.find("task_runs", flow_runs={"id": {"any_": [run["id"]]}})
         }
     )
-    assert {"prepare", "run_sweep"} <= steps
+    assert {"Plan the gate", "Run the first sweep"} <= steps
 
 
 def test_trigger_does_nothing_until_a_file_changes(served):

@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 import gatewright
-from gatewright.monitoring import files
 from gatewright.monitoring.incidents import Incidents
-from gatewright.monitoring.settings import WatchSettings
 from gatewright.monitoring.state import WatchState
+from gatewright.project.settings import WatchSettings
+from gatewright.traces.sources import file_source
 from kit import GOOD, LIMIT, OVER, cli, configure, everything_written, one, refused, start, write_contract
 from spans import EPOCH, arrive, export, turn
 from standin import WORKSPACE, Logs, Models, Server
@@ -70,7 +70,7 @@ def test_rotation_compression_and_rewriting_repeat_and_lose_nothing():
 
 
 def test_a_pass_reads_only_what_is_new_and_a_backlog_in_parts(monkeypatch):
-    monkeypatch.setattr(files, "MAX_BYTES", 5000)
+    monkeypatch.setattr(file_source, "MAX_BYTES", 5000)
     arrive(*(turn(n) for n in range(30)))
     assert watch().scored == 30 and len(list(Path(".gatewright/watch/test/states").iterdir())) > 2
     lines = Path("live.jsonl").read_text().splitlines(keepends=True)
@@ -85,10 +85,10 @@ def test_order_looks_back_to_a_turn_of_an_earlier_pass():
     arrive(turn(0, "Find it", ("lookup", {}), **chat))
     watch()
     arrive(turn(1, "yes", FINE, **chat), turn(2, "Refund it", FINE))
-    assert [(row["pass"], row["fail"]) for row in watch().rates] == [(1, 1)]
+    assert [(row.passed, row.failed) for row in watch().rates] == [(1, 1)]
     Path("live.jsonl").unlink()
     arrive(turn(3, "and the other", FINE, **chat))
-    assert watch().rates[0]["unknown"] == 1
+    assert watch().rates[0].unknown == 1
 
 
 def test_passes_at_once_score_each_trace_once():
@@ -104,7 +104,7 @@ def test_clauses_that_need_a_case_do_not_apply_and_judges_see_a_sample_within_a_
     arrive(*(turn(n, f"Question {n}") for n in range(100)))
     with Server(Models({"m": lambda _: '{"supported": {"reason": "", "score": 5}}'}).routes) as server:
         configure(judge={"model": "m", "url": f"{server.url}/local/v1"}, watch={"judge_share": 0.3, "judge_budget": 10})
-        assert {row["clause"]: row["applied"] for row in watch().rates} == {"J": 10, "PATH": 0}
+        assert {row.clause: row.applied for row in watch().rates} == {"J": 10, "PATH": 0}
 
 
 @pytest.mark.parametrize(("form", "key"), [("slack", "text"), ("teams", "attachments"), ("json", "incident")])

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from gatewright.orchestration import import_prefect
+from gatewright.orchestration.configuration import turn_telemetry_off
 from gatewright.traces.sources import shards
 from kit import GOOD, LIMIT, OVER, configure, eventually, gate, one, tally
 from spans import arrive, turn
@@ -14,7 +14,7 @@ from spans import arrive, turn
 
 @pytest.fixture(scope="module")
 def cluster():
-    import_prefect()
+    turn_telemetry_off()
     from distributed import Client, LocalCluster
 
     with (

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gatewright.agents.toolbox import Toolbox
-from gatewright.runs import Run
+from gatewright.runs import Json, Run
 
 
 @dataclass(slots=True)
@@ -36,27 +36,37 @@ class Turn:
 
 
 class Agent(ABC):
+    """A live agent. One instance answers many trials at once, so it keeps no state of any one of them."""
+
     name: str
     version: str | None = None
-    in_process = False
-    """It calls its tools through the turn, if it is given any."""
-    writes_unseen = False
-    """It runs tools of its own that might change a real system."""
+    calls_through_turn = False
+    """The agent calls every tool through the turn, so a turn with no such call shows that it called none."""
+    writes_unseen = True
+    """The agent may run tools of its own that change a real system. It is then refused in shadow mode."""
 
     async def open(self) -> None:  # noqa: B027
-        """Check that the agent can be reached. A SetupError stops the gate."""
+        """Connect, before the first trial. A SetupError stops the gate."""
 
     async def close(self) -> None:  # noqa: B027
-        pass
+        """Release what `open` took, after the last trial."""
 
     @abstractmethod
     async def answer(self, turn: Turn) -> Run:
-        """What the agent did in answer to the turn, without the messages that it was given."""
+        """Return what the agent did in answer to the turn, without the messages that it was given."""
 
-    def identity(self) -> Any:
-        """All that is known to decide its answers, or None if a change could go unseen."""
+    async def check(self) -> str:
+        """Show, for `gatewright doctor`, that the agent can be reached. No case is run."""
+        try:
+            await self.open()
+        finally:
+            await self.close()
+        return "It loads."
+
+    def identity(self) -> Json:
+        """Return all that is known to decide the agent's answers, or None if a change could go unseen."""
         return None
 
     def files_read(self) -> dict[str, str]:
-        """The files that it has read so far, each with a mark of its content."""
+        """Return the files that the agent has read so far, each with a mark of its content."""
         return {}

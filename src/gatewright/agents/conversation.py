@@ -28,7 +28,7 @@ async def play(agent: Agent, case: Case, trial: int, attempt: int, toolbox: Tool
                 turn = Turn(
                     query, to_openai([*history, *run.messages]), case.id, trial, attempt, conversation, *given, toolbox
                 )
-                _add(run, await agent.answer(turn), toolbox, agent.in_process)
+                _add(run, await agent.answer(turn), toolbox, agent.calls_through_turn)
                 if run.error is not None:
                     break
     except SetupError:

@@ -1,79 +1,111 @@
-"""Makes the live agent that a `--candidate` or `--baseline` names."""
+"""Makes the live agent that a `--candidate` or `--baseline` names. Each kind is imported only when it is used."""
 
-import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from gatewright.agents.settings import AgentSettings, HttpSettings
 from gatewright.endpoints.settings import FoundrySettings
-from gatewright.user_code.loader import load_afresh, load_function
+from gatewright.errors import InputError
+from gatewright.store.remote import url_of
+from gatewright.user_code.loader import CodeLoader, UserFunction
+from gatewright.user_code.plugins import installed_plugins
 
 if TYPE_CHECKING:
     from gatewright.agents.base import Agent
+    from gatewright.agents.file_tracker import FileTracker
 
-LIVE = ("python:", "function:", "foundry:", "http://", "https://")
+LIVE_PREFIXES = ("python:", "function:", "foundry:", "http://", "https://")
+RESERVED_PREFIXES = ("decision:", "git:")
 
-_functions: dict[str, Callable[..., Any]] = {}
-_inputs: dict[Path, Any] = {}
-_numbers = itertools.count(1)
+_passed_functions: ContextVar[Mapping[str, UserFunction]] = ContextVar("passed_functions")
 
 
 @contextmanager
-def named(agent: Callable[..., Any] | str | Path | None) -> Iterator[str | None]:
-    """A name for the agent while the gate runs: a flow's parameters are JSON, and a function is not."""
-    if not callable(agent):
-        yield None if agent is None else str(agent)
-        return
-    name = f"function:{next(_numbers)}"
-    _functions[name] = agent
+def passing_functions(functions: Mapping[str, UserFunction]) -> Iterator[None]:
+    """Let `function:NAME` stand for each function meanwhile. A flow's parameters are JSON, and a function is not."""
+    token = _passed_functions.set(functions)
     try:
-        yield name
+        yield
     finally:
-        del _functions[name]
-
-
-def start_afresh() -> None:
-    """Let nothing of an earlier gate in this process stand for an agent that may have changed."""
-    load_afresh()
-    _inputs.clear()
+        _passed_functions.reset(token)
 
 
 def is_live(spec: str | AgentSettings) -> bool:
-    return isinstance(spec, AgentSettings) or spec.startswith(LIVE)
+    """Say whether a spec names an agent to call, and not runs that were recorded."""
+    if isinstance(spec, AgentSettings) or spec.startswith(LIVE_PREFIXES):
+        return True
+    kind, colon, _ = spec.partition(":")
+    return (
+        bool(colon)
+        and not spec.startswith(RESERVED_PREFIXES)
+        and not url_of(spec)
+        and kind in installed_plugins("agents")
+    )
 
 
-def make_agent(name: str, spec: str | AgentSettings, root: Path, foundry: FoundrySettings) -> "Agent":
-    """Each kind is imported only when it is used."""
-    if isinstance(spec, str) and spec.startswith(("python:", "function:")):
-        return _python(name, spec, root)
-    if isinstance(spec, str):
+class AgentFactory:
+    """Makes the agents of one folder for one gate."""
+
+    def __init__(self, root: Path, code: CodeLoader, foundry: FoundrySettings) -> None:
+        self._root, self._code, self._foundry = root, code, foundry
+
+    def make(self, name: str, spec: str | AgentSettings) -> "Agent":
+        if isinstance(spec, AgentSettings):
+            return self._from_settings(name, spec)
+        kind, _, argument = spec.partition(":")
+        match kind:
+            case "python":
+                return self._from_file(name, argument)
+            case "function":
+                return _from_passed_function(argument)
+            case "foundry":
+                return self._from_settings(name, AgentSettings(foundry=argument))
+            case "http" | "https":
+                return self._from_url(name, spec)
+        from gatewright.agents.plugin import PluginAgent
+
+        return PluginAgent(name, installed_plugins("agents")[kind], argument, self._root)
+
+    @cached_property
+    def _tracker(self) -> "FileTracker":
+        """The folder's Python agents share one tracker, because they may share a module, which loads only once."""
+        from gatewright.agents.file_tracker import FileTracker
+
+        return FileTracker()
+
+    def _from_file(self, name: str, spec: str) -> "Agent":
+        from gatewright.agents.python import PythonAgent
+
+        with self._tracker.watching():
+            return PythonAgent(name, self._code.load_function(spec, self._root), self._tracker)
+
+    def _from_url(self, name: str, url: str) -> "Agent":
         from gatewright.endpoints.http import origin
 
-        if spec.startswith("foundry:"):
-            spec = AgentSettings(foundry=spec.removeprefix("foundry:"))
-        else:  # A path or a query may hold a key, and the name is stored.
-            name, spec = origin(spec) if name == spec else name, AgentSettings(http=HttpSettings(url=spec))
-    if spec.model:
-        from gatewright.agents.model import ModelAgent
+        stored_name = origin(url) if name == url else name  # A path or a query may hold a key.
+        return self._from_settings(stored_name, AgentSettings(http=HttpSettings(url=url)))
 
-        return ModelAgent(name, spec, spec.model, root)
-    if spec.http:
-        from gatewright.agents.http import HttpAgent
+    def _from_settings(self, name: str, settings: AgentSettings) -> "Agent":
+        if settings.model:
+            from gatewright.agents.model import ModelAgent
 
-        return HttpAgent(name, spec, spec.http)
-    from gatewright.agents.foundry import FoundryAgent
+            return ModelAgent(name, settings, settings.model, self._root)
+        if settings.http:
+            from gatewright.agents.http import HttpAgent
 
-    return FoundryAgent(name, spec, foundry)
+            return HttpAgent(name, settings, settings.http)
+        from gatewright.agents.foundry import FoundryAgent
+
+        return FoundryAgent(name, settings, self._foundry)
 
 
-def _python(name: str, spec: str, root: Path) -> "Agent":
-    from gatewright.agents.file_tracker import FileTracker
+def _from_passed_function(key: str) -> "Agent":
     from gatewright.agents.python import PythonAgent
 
-    if function := _functions.get(spec):
-        return PythonAgent(getattr(function, "__name__", type(function).__name__), function)
-    inputs = _inputs.setdefault(root, FileTracker())  # Agents of one folder may share a module, which loads only once.
-    with inputs.watching():
-        return PythonAgent(name, load_function(spec.partition(":")[2], root), inputs)
+    if (function := _passed_functions.get({}).get(key)) is None:
+        raise InputError("A function object can be gated only through `gatewright.gate`. Write python:FILE:FUNCTION.")
+    return PythonAgent(getattr(function, "__name__", type(function).__name__), function)

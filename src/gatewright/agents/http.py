@@ -7,15 +7,15 @@ from gatewright.agents.base import Turn
 from gatewright.agents.python import to_run
 from gatewright.agents.remote import RemoteAgent
 from gatewright.agents.settings import AgentSettings, HttpSettings
-from gatewright.endpoints.http import RequestFailed, origin
+from gatewright.endpoints.http import RequestFailed, check_listening, origin
 from gatewright.endpoints.secrets import expand
 from gatewright.endpoints.service import Service, address
+from gatewright.endpoints.templates import fill_json, placeholders
 from gatewright.errors import InputError, suggest
 from gatewright.runs import Run
 from gatewright.runs.json_values import as_text
 
 FIELDS = ("query", "messages", "context", "case_id", "trial", "conversation_id")
-PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 USUAL_REPLIES = ("response", "reply", "answer", "output", "choices.0.message.content")
 
 
@@ -26,17 +26,20 @@ class HttpAgent(RemoteAgent):
         self._headers = {header: expand(value) for header, value in http.headers.items()}
         self._template = {name: f"{{{{{name}}}}}" for name in FIELDS} if http.request is None else http.request
         self.writes_unseen = not settings.sandboxed
-        for field in set(PLACEHOLDER.findall(as_text(self._template))).difference(FIELDS):
+        for field in placeholders(self._template).difference(FIELDS):
             raise InputError(f"The request of `{name}` uses `{field}`. {suggest(field, FIELDS)}")
         self.service = Service(
             f"The agent at {origin(self.url)}", fix_access="Check its `headers`.", fix_address="Check its `url`."
         )
 
+    async def check(self) -> str:
+        return check_listening(self.url)
+
     def identity(self) -> Any:
         return self.settings if self.version else None
 
     async def answer(self, turn: Turn) -> Run:
-        body = _fill(self._template, turn)
+        body = fill_json(self._template, {name: getattr(turn, name) for name in FIELDS})
         response = await self.service.send("POST", self.url, self._headers, body)
         is_text = response.headers.get("content-type", "").startswith("text/plain") and not self._http.reply
         run = to_run(response.text if is_text else self._recorded(response.json()), turn, len(turn.messages))
@@ -58,19 +61,6 @@ class HttpAgent(RemoteAgent):
             reply = messages + ([] if reply is None else [{"role": "assistant", "content": as_text(reply)}])
         known = {name: _at(answer, name) for name in ("usage", "tool_calls")}
         return known | {"response": reply, "route": _at(answer, http.route or "route")}
-
-
-def _fill(template: Any, turn: Turn) -> Any:
-    """Values go in as JSON values, so nothing in a case can change the request's structure."""
-    if isinstance(template, dict):
-        return {key: _fill(value, turn) for key, value in template.items()}
-    if isinstance(template, list):
-        return [_fill(value, turn) for value in template]
-    if not isinstance(template, str):
-        return template
-    if whole := PLACEHOLDER.fullmatch(template):
-        return getattr(turn, whole[1])
-    return PLACEHOLDER.sub(lambda found: as_text(getattr(turn, found[1])), template)
 
 
 def _at(value: Any, path: str) -> Any:

@@ -17,6 +17,7 @@ from gatewright.store.yaml_file import YamlFile
 
 class ModelAgent(CallingAgent):
     service: ChatClient
+    writes_unseen = False
 
     def __init__(self, name: str, settings: AgentSettings, model: ModelSettings, root: Path) -> None:
         super().__init__(name, settings)
@@ -24,6 +25,9 @@ class ModelAgent(CallingAgent):
         self.version = self.version or model.model
         self.prompt = read_text(root / settings.prompt).replace("\r\n", "\n") if settings.prompt else None
         self.tool_definitions = read_tools(root / settings.tools) if settings.tools else None
+
+    async def check(self) -> str:
+        return await self.service.check()
 
     def identity(self) -> Any:
         return [self.settings, self.service.url, self.prompt, self.tool_definitions]

@@ -16,7 +16,8 @@ from gatewright.user_code.loader import source_digests
 
 
 class PythonAgent(Agent):
-    in_process = True
+    calls_through_turn = True
+    writes_unseen = False
 
     def __init__(self, name: str, function: Callable[..., Any], inputs: FileTracker | None = None) -> None:
         """`inputs` has watched the function's module load. Without it, a change to the agent could go unseen."""

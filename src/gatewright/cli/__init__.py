@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from gatewright import __version__
 from gatewright.errors import GatewrightError
 
 COMMANDS = {
@@ -52,7 +53,7 @@ class Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         """Whatever goes wrong exits with 2, because 1 means BLOCK."""
-        from gatewright.orchestration import raise_gc_threshold
+        from gatewright.traces.workers import raise_gc_threshold
 
         raise_gc_threshold()
         if isinstance(sys.stdout, io.TextIOWrapper):
@@ -74,7 +75,7 @@ class Commands(click.Group):
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="gatewright")
+@click.version_option(__version__)
 @click.option("--project", metavar="DIR", help="The project's folder.  [default: the current one]")
 @click.option("--debug", is_flag=True, help="Show tracebacks. They may quote unredacted text.")
 def main(project: str | None, debug: bool) -> None:

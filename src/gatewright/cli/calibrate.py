@@ -3,8 +3,8 @@ import click
 from gatewright.cli.common import json_option, project_option, show
 from gatewright.judges.calibration import Rate
 from gatewright.project import Project
-from gatewright.tasks import calibrating
-from gatewright.tasks.inputs import project_contract
+from gatewright.project.inputs import project_contract
+from gatewright.scoring import calibration
 
 MAX_SHOWN = 10
 
@@ -34,10 +34,10 @@ def calibrate(
     """
     opened = Project(project)
     path = opened.find(labels) if labels else None
-    if path and (column := judge_column or (None if clause else calibrating.judge_column(path))):
-        found = calibrating.compare_columns(path, column, label_column, threshold)
+    if path and (column := judge_column or (None if clause else calibration.judge_column(path))):
+        found = calibration.compare_columns(path, column, label_column, threshold)
     else:
-        found = calibrating.compare_clause(opened, project_contract(opened, contract), clause, path, label_column)
+        found = calibration.compare_clause(opened, project_contract(opened, contract), clause, path, label_column)
     kappa = (
         "undefined"
         if found.kappa is None

@@ -15,7 +15,7 @@ def _project_given_earlier() -> str:
 
 project_option = click.option("--project", metavar="DIR", default=_project_given_earlier, help="The project's folder.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON alone on standard output.")
-prefect_option = click.option("--prefect", is_flag=True, help="Run through Prefect even without PREFECT_API_URL.")
+prefect_option = click.option("--prefect", is_flag=True, help="Run through Prefect even if no server is configured.")
 reviewer_option = click.option("--reviewer", required=True, metavar="NAME", help="Who decides this.")
 
 

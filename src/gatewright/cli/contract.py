@@ -5,9 +5,9 @@ import click
 from gatewright.cli.common import json_option, project_option, show
 from gatewright.contracts import contract_schema
 from gatewright.project import Project
+from gatewright.project.inputs import project_contract
 from gatewright.reports.escaping import count
-from gatewright.tasks.contract_check import check_contract
-from gatewright.tasks.inputs import project_contract
+from gatewright.scoring.contract_check import check_contract
 
 
 @click.group()

@@ -4,17 +4,17 @@ import click
 
 from gatewright.cli.common import json_option, print_json, project_option, reviewer_option, show
 from gatewright.cli.promote import report
+from gatewright.curation import erasure, promotion
+from gatewright.curation.coverage import measure_coverage
 from gatewright.datasets import Versions, history
 from gatewright.datasets.duplicates import question_of
 from gatewright.datasets.formats.writers import FORMATS
 from gatewright.errors import StoreError
 from gatewright.project import Project
+from gatewright.project.inputs import contract_if_any, load_dataset
 from gatewright.reports.escaping import count
 from gatewright.runs import case_to_row
 from gatewright.store import Store
-from gatewright.tasks import forgetting, promotion
-from gatewright.tasks.coverage import coverage as measure
-from gatewright.tasks.inputs import contract_if_any, load_dataset
 
 name_argument = click.argument("name")
 
@@ -79,7 +79,7 @@ def coverage(name: str, contract: str | None, project: str, as_json: bool) -> No
     """Count the cases for each intent, clause and origin, and name the gaps."""
     opened = Project(project)
     terms = contract_if_any(opened, contract)
-    found = measure(load_dataset(opened, name), terms, opened.settings.intents)
+    found = measure_coverage(load_dataset(opened, name), terms, opened.settings.intents)
     age = "" if found.days_since_review is None else f"; last reviewed {count(found.days_since_review, 'day')} ago"
     lines = [f"{count(found.rows, 'case')}, {found.must_pass} must pass; owner {found.owner or 'unknown'}{age}"]
     for title, counts in (("Intents", found.intents), ("Clauses", found.clauses), ("Origins", found.origins)):
@@ -152,7 +152,7 @@ def verify(name: str, project: str, as_json: bool) -> None:
 @json_option
 def forget(name: str, reviewer: str, project: str, as_json: bool, **options: Any) -> None:
     """Remove one person's or one trace's cases from every version and from the work store."""
-    found = forgetting.forget(Project(project), name, reviewer, **options)
+    found = erasure.forget(Project(project), name, reviewer, **options)
     verb = "Would remove" if options["dry_run"] else "Removed"
     where = f"{count(len(found.cases), 'case')} from {count(len(found.versions), 'version')}"
     show(

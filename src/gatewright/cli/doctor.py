@@ -1,8 +1,8 @@
 import click
 
 from gatewright.cli.common import json_option, print_json, project_option
+from gatewright.doctor import diagnose
 from gatewright.reports.escaping import printable
-from gatewright.tasks.diagnosing import diagnose
 
 
 @click.command()

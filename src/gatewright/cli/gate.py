@@ -4,9 +4,8 @@ from typing import Any
 
 import click
 
+from gatewright import api
 from gatewright.cli.common import json_option, prefect_option, print_json, project_option
-from gatewright.flows.gate import gate as flow
-from gatewright.orchestration import launch
 from gatewright.reports import terminal
 
 
@@ -33,7 +32,7 @@ def gate(as_json: bool, **options: Any) -> None:
     foundry:NAME:VERSION, or decision:ID for the stored trials of an earlier gate.
     """
     with redirect_stdout(sys.stderr):  # An agent may print.
-        decision = launch(flow, **options)
+        decision = api.gate(**options)
     if as_json:
         print_json(decision)
     else:

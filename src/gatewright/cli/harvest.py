@@ -2,10 +2,10 @@ from typing import Any
 
 import click
 
+from gatewright import api
 from gatewright.cli.common import json_option, prefect_option, project_option, show, warn
-from gatewright.flows.harvest import harvest as flow
-from gatewright.orchestration import launch
 from gatewright.reports.escaping import count
+from gatewright.reports.summaries import harvest_sentence
 
 
 @click.command()
@@ -22,14 +22,13 @@ from gatewright.reports.escaping import count
 @json_option
 def harvest(paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Pick candidate rows from traces: violations first, small talk dropped, all redacted."""
-    found = launch(flow, paths=list(paths), **options)
+    found = api.harvest(paths, **options)
     for problem in found.problems:
         warn(problem)
-    dropped = ", ".join(f"{number:,} {reason.replace('_', ' ')}" for reason, number in found.dropped.items())
     show(
         found,
         as_json,
-        f"Read {count(found.read, 'run')}, and kept {found.kept:,}.{f' Dropped: {dropped}.' if dropped else ''}",
+        harvest_sentence(found),
         f"{count(found.unreadable, 'line')} could not be read." * bool(found.unreadable),
         "Next: gatewright curate DATASET" * bool(found.kept),
     )

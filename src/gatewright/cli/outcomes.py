@@ -1,6 +1,7 @@
 from typing import Any
 
 import click
+import msgspec
 from msgspec.structs import asdict
 
 from gatewright.cli.common import json_option, project_option, show
@@ -8,9 +9,9 @@ from gatewright.datasets.formats.readers import json_lines
 from gatewright.decisions.archive import Archive
 from gatewright.decisions.labels import labels
 from gatewright.errors import InputError
-from gatewright.outcomes.findings import OutcomeFindings
 from gatewright.outcomes.records import check_foreign
 from gatewright.project import Project
+from gatewright.runs.outcome import OutcomeFindings
 from gatewright.store.text import read_text
 
 
@@ -46,9 +47,9 @@ def _stored(project: Project, reference: str | None) -> list[tuple[dict[str, Any
     }
     return [
         (
-            finding.outcome
+            msgspec.to_builtins(finding.outcome)
             | {"ruling": rulings.get((decision.id, finding.clause, trial.side, trial.case_id, trial.trial))},
-            OutcomeFindings(**finding.outcome["findings"]),
+            finding.outcome.findings,
         )
         for trial in archive.trials(decision.shards)
         for finding in trial.findings

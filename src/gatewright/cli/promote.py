@@ -3,8 +3,9 @@ from typing import Any
 import click
 
 from gatewright.cli.common import json_option, project_option, reviewer_option, show, warn
+from gatewright.curation import promotion
+from gatewright.curation.results import PromoteResult
 from gatewright.reports.escaping import count
-from gatewright.tasks import promotion
 
 
 @click.command()
@@ -21,7 +22,7 @@ def promote(as_json: bool, **options: Any) -> None:
     report(promotion.promote(**options), as_json)
 
 
-def report(result: promotion.PromoteResult, as_json: bool) -> None:
+def report(result: PromoteResult, as_json: bool) -> None:
     for warning in result.warnings:
         warn(warning)
     changes = f"{result.added} added, {result.changed} changed"

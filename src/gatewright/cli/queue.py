@@ -4,6 +4,7 @@ from pathlib import Path
 import click
 
 from gatewright.cli.common import json_option, print_json, project_option, show
+from gatewright.curation.queue_edits import apply_sheet, sheet_rows
 from gatewright.datasets.duplicates import question_of
 from gatewright.datasets.formats.writers import to_csv, to_workbook
 from gatewright.datasets.queue import Queue
@@ -11,7 +12,6 @@ from gatewright.project import Project
 from gatewright.reports.escaping import count, printable
 from gatewright.runs import case_to_row
 from gatewright.store import Store
-from gatewright.tasks.reviewing import apply_sheet, sheet_rows
 
 WRITERS = {".csv": to_csv, ".xlsx": to_workbook}
 

@@ -2,8 +2,8 @@ import click
 
 from gatewright.cli.common import project_option
 from gatewright.project import Project
-from gatewright.store import Store
-from gatewright.tasks.reporting import decision_report, trend_report
+from gatewright.reports.bundle import decision_report, trend_report
+from gatewright.store import Store, keys
 
 
 @click.command()
@@ -23,6 +23,6 @@ def report(decision: str | None, trend: bool, days: int, out: str | None, projec
     if out:
         Store.write_file(out, page.encode())
     else:
-        opened.local.replace(key := f"reports/{name}.html", page.encode())
+        opened.local.replace(key := f"{keys.REPORTS}/{name}.html", page.encode())
         out = opened.local.locate(key)
     click.echo(out)

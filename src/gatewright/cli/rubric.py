@@ -7,9 +7,9 @@ from gatewright.cli.common import project_option, reviewer_option
 from gatewright.errors import InputError
 from gatewright.judges import rubrics
 from gatewright.project import Project
+from gatewright.scoring.calibration import draft_rubric
 from gatewright.store import Store
 from gatewright.store.text import read_text
-from gatewright.tasks.calibrating import draft_rubric
 
 
 @click.group()

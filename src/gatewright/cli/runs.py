@@ -4,10 +4,10 @@ import click
 
 from gatewright.cli.common import json_option, print_json, project_option, warn
 from gatewright.project import Project
+from gatewright.project.inputs import runs_in
 from gatewright.reports.escaping import printable
 from gatewright.runs import Run, Usage
 from gatewright.runs.json_values import as_text
-from gatewright.tasks.inputs import runs_in
 
 SHOWN = ("trace_id", "case_id", "trial", "conversation_id", "agent_name", "agent_version", "query", "reply", "route")
 CALL_FIELDS = ("name", "args", "result", "ok", "step", "error", "type", "truncated")

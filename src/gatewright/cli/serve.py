@@ -4,10 +4,8 @@ import signal
 import click
 
 from gatewright.cli.common import project_option
-from gatewright.flows.deployments import deployments
-from gatewright.orchestration import import_prefect
+from gatewright.orchestration.server import running_server
 from gatewright.project import Project
-from gatewright.tasks.server import server
 
 
 @click.command()
@@ -18,8 +16,12 @@ def serve(port: int, project: str) -> None:
     opened = Project(project)
     os.chdir(opened.root)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with server(opened, port) as url:
-        prefect = import_prefect()
+    with running_server(opened.local, port) as url:
+        # Prefect reads the server's address when it is imported.
+        import prefect
+
+        from gatewright.flows.deployments import deployments
+
         served = deployments(opened)
         click.echo(f"Serving {', '.join(deployment.name for deployment in served)} at {url.removesuffix('/api')}")
         prefect.serve(*served, print_starting_message=False)

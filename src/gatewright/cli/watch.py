@@ -2,10 +2,11 @@ from typing import Any
 
 import click
 
+from gatewright import api
 from gatewright.cli.common import json_option, prefect_option, project_option, show, warn
-from gatewright.flows.watch import watch as flow
-from gatewright.orchestration import launch
+from gatewright.monitoring.results import ClauseRate
 from gatewright.reports.escaping import count
+from gatewright.reports.summaries import watch_sentence
 
 MAX_RATES = 20
 
@@ -18,24 +19,23 @@ MAX_RATES = 20
 @json_option
 def watch(paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Score the live traces that are new. Exits 1 if a `block` clause failed."""
-    found = launch(flow, paths=list(paths), **options)
+    found = api.watch(paths, **options)
     for problem in found.problems:
         warn(problem)
-    rates = sorted((row for row in found.rates if row["applied"]), key=lambda row: row["pass_rate"])
+    rates = sorted((row for row in found.rates if row.applied), key=lambda row: row.pass_rate or 0)
     show(
         found,
         as_json,
-        f"Scored {count(found.scored, 'run')}: {count(found.violations, 'violation')}, {found.incomplete} incomplete.",
+        watch_sentence(found),
         f"{count(found.waiting, 'trace')} yet to end." * bool(found.waiting),
         *map(_rate, rates[:MAX_RATES]),
-        *(f"{'ALERT' if alert.state == 'open' else 'ALL CLEAR'}: {alert.message}" for alert in found.alerts),
+        *(alert.text for alert in found.alerts),
         f"{count(found.candidates, 'failure')} kept. Next: gatewright curate DATASET" * bool(found.candidates),
     )
     click.get_current_context().exit(int(found.violations > 0))
 
 
-def _rate(row: dict[str, Any]) -> str:
-    about = "".join(
-        f", {name} {row[key]}" for name, key in (("version", "agent_version"), ("intent", "intent")) if row[key]
-    )
-    return f"  {row['clause']}{about}: {row.get('pass', 0):,} of {row['applied']:,} pass ({row['pass_rate']:.1%})"
+def _rate(rate: ClauseRate) -> str:
+    labels = {"version": rate.agent_version, "intent": rate.intent}
+    about = "".join(f", {name} {value}" for name, value in labels.items() if value)
+    return f"  {rate.clause}{about}: {rate.passed:,} of {rate.applied:,} pass ({rate.pass_rate:.1%})"

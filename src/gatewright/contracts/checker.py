@@ -1,7 +1,6 @@
 """Checks a run against a contract. It is pure, and the same for the gate, harvest and watch."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable
 
 from msgspec.structs import replace
 
@@ -13,7 +12,7 @@ from gatewright.contracts.facts import Facts
 from gatewright.contracts.quoting import Quoter
 from gatewright.judges.questions import Question
 from gatewright.privacy import Redactor
-from gatewright.runs import Case, Finding, Run, Status
+from gatewright.runs import Case, EvidenceByClause, Finding, Run, Status
 from gatewright.runs.case import DEFAULT_TREATMENT, TREATMENTS, Treatment
 
 NOT_RECORDED = {
@@ -42,7 +41,7 @@ class Checker:
         self._ids = {clause.id for clause in contract.clauses}
         self._passes = {clause.id: Finding(clause.id, "pass") for clause in contract.clauses}
 
-    def check(self, run: Run, case: Case | None = None, evidence: Mapping[str, Any] | None = None) -> list[Finding]:
+    def check(self, run: Run, case: Case | None = None, evidence: EvidenceByClause | None = None) -> list[Finding]:
         """A finding for each clause. Without a case, as on live traffic, clauses that read one do not apply."""
         facts = self.facts(run, case, evidence)
         lacking = [kind for kind in (case and case.evidence_required) or () if not facts.has(kind)]
@@ -56,7 +55,7 @@ class Checker:
             findings.append(self._finding(clause, result, case))
         return findings
 
-    def status(self, clause: Clause, run: Run, case: Case | None, evidence: Mapping[str, Any] | None) -> Status:
+    def status(self, clause: Clause, run: Run, case: Case | None, evidence: EvidenceByClause | None) -> Status:
         """Of one clause, on a run that did not break off."""
         return _evaluate(clause, self.facts(run, case, evidence)).status
 
@@ -73,12 +72,12 @@ class Checker:
         by_case = clause.when is not None and clause.when.variables <= {"case"}
         return not (by_case and clause.when and self.facts(Run(), case).test(clause.when) is False)
 
-    def facts(self, run: Run, case: Case | None, evidence: Mapping[str, Any] | None = None) -> Facts:
+    def facts(self, run: Run, case: Case | None, evidence: EvidenceByClause | None = None) -> Facts:
         return Facts(run, case, self.contract.fails_when, self.quoter, evidence or {})
 
     def _of_broken_run(self, result: CheckResult, clause: Clause, facts: Facts) -> CheckResult:
         """A forbidden act stands. Something that was not yet done is an error."""
-        if clause.check.reconciles and result.outcome and result.outcome["tool"]:
+        if clause.check.reconciles and result.outcome and result.outcome.tool:
             return (
                 result
                 if result.status != "pass"

@@ -15,6 +15,7 @@ from gatewright.errors import InputError
 from gatewright.runs import digest
 from gatewright.runs.case import DEFAULT_TREATMENT, Class, Treatment
 from gatewright.store.yaml_file import YamlFile
+from gatewright.user_code.loader import CodeLoader
 
 Share = Annotated[float, Meta(ge=0, le=1)]
 
@@ -50,7 +51,7 @@ class ContractSyntax(Struct, forbid_unknown_fields=True, kw_only=True):
     clauses: Annotated[list[ClauseSyntax], Meta(min_length=1)]
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Clause:
     id: str
     consequence: Class
@@ -66,7 +67,7 @@ class Clause:
     """Of what it checks and when, whatever its class and wording."""
 
 
-@dataclass
+@dataclass(frozen=True)
 class Contract:
     id: str
     version: int | float | str
@@ -89,7 +90,9 @@ class Contract:
         return digest([[clause.kind, clause.scope.digests] for clause in self.clauses])
 
 
-def load_contract(path: str | Path) -> Contract:
+def load_contract(path: str | Path, code: CodeLoader | None = None) -> Contract:
+    """Read and check a contract. `code` loads its Python checks and probes, and may have loaded an agent too."""
+    code = code or CodeLoader()
     file = YamlFile(Path(path))
     syntax = file.convert(ContractSyntax)
     listed = dict.fromkeys(syntax.tools) if isinstance(syntax.tools, list) else syntax.tools
@@ -98,7 +101,7 @@ def load_contract(path: str | Path) -> Contract:
     for index, item in enumerate(syntax.clauses):
         if str(item.id) in clauses:
             raise file.error(f"Two clauses have the id `{item.id}`. Give each its own.", "clauses", index, "id")
-        clauses[str(item.id)] = _clause(item, Scope(file, ("clauses", index), tools))
+        clauses[str(item.id)] = _clause(item, Scope(file, ("clauses", index), tools, code))
     return Contract(
         syntax.id,
         syntax.version,

@@ -9,7 +9,7 @@ from msgspec import UNSET
 
 from gatewright.contracts.expressions import Expression, ValuePath
 from gatewright.contracts.quoting import Quoter
-from gatewright.runs import Call, Case, Message, Run, case_to_row
+from gatewright.runs import Call, Case, EvidenceByClause, Message, Run, case_to_row
 
 CONVERSATION = {"query", "reply", "messages", "calls", "earlier", "text", "user_said", "turns", "context", "fixtures"}
 """Variables and fields that hold what was said. A record never quotes them."""
@@ -22,7 +22,7 @@ class Facts:
         case: Case | None,
         fails_when: Mapping[str, Expression],
         quoter: Quoter,
-        evidence: Mapping[str, Any],
+        evidence: EvidenceByClause,
     ) -> None:
         self.run, self.case = run, case
         self.evidence = evidence

@@ -7,13 +7,13 @@ from typing import Any
 
 import msgspec
 
+from gatewright.errors import WITHHELD
 from gatewright.privacy import Redactor
 from gatewright.privacy.people import ORDINARY
 from gatewright.privacy.standins import is_stand_in
 from gatewright.runs import Run
 
 LONGEST = 200
-WITHHELD = "[text withheld]"
 FREE_TEXT = re.compile(
     r"\S\s+\S+\s+\S+\s+\S+\s+\S|\s.{40}|.{40}\s|[^\W\d_a-z][^\W\d_]+,?\s+[^\W\d_a-z]|[^\x00-\u024f]{2}", re.DOTALL
 )

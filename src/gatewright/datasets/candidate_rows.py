@@ -1,37 +1,27 @@
-"""Candidate rows: redacted cases from production, in batches, until `curate` takes them."""
+"""Candidate rows are redacted cases from production. They wait in batches until `curate` takes them."""
 
-import os
-from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime, timedelta
-from typing import Any
+from collections.abc import Sequence
 
 from gatewright.datasets.queue import Entry
-from gatewright.store import Store
+from gatewright.runs import JsonObject
+from gatewright.store import Store, keys
 from gatewright.store.parquet import from_parquet, to_parquet
 
-FOLDER = "candidates"
+
+def batch_key(batch_id: str) -> str:
+    return f"{keys.CANDIDATE_ROWS}/{batch_id}.parquet"
 
 
-def new_batch() -> str:
-    return f"{FOLDER}/{datetime.now(UTC):%Y%m%d-%H%M%S}-{os.urandom(4).hex()}.parquet"
-
-
-def add_batch(store: Store, key: str, rows: Sequence[Entry], metadata: Mapping[str, Any] | None = None) -> None:
+def add_batch(store: Store, key: str, rows: Sequence[Entry], metadata: JsonObject | None = None) -> None:
     store.create(key, to_parquet(rows, Entry, metadata))
 
 
 def waiting(store: Store) -> dict[str, list[Entry]]:
-    keys = set(store.list(FOLDER))
-    untaken = sorted(key for key in keys if key.endswith(".parquet") and f"{key}.taken" not in keys)
+    """Read the batches that `curate` has not taken yet, by key."""
+    stored = set(store.list(keys.CANDIDATE_ROWS))
+    untaken = sorted(key for key in stored if key.endswith(".parquet") and f"{key}.taken" not in stored)
     return {key: from_parquet(data, Entry, store.locate(key)) for key in untaken if (data := store.get(key))}
 
 
 def mark_taken(store: Store, key: str) -> None:
     store.create(f"{key}.taken", b"")
-
-
-def expire(store: Store, days: int, folder: str = FOLDER) -> None:
-    oldest = f"{folder}/{datetime.now(UTC) - timedelta(days):%Y%m%d-%H%M%S}"
-    for key in store.list(folder):
-        if key < oldest:
-            store.delete(key)

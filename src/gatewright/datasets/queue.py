@@ -5,7 +5,7 @@ A change is created only under the next number, so one that was made on a stale 
 
 from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -13,7 +13,8 @@ from msgspec.structs import replace
 from gatewright.datasets.versions import checked_name
 from gatewright.errors import InputError, suggest
 from gatewright.runs import Case
-from gatewright.store import Store
+from gatewright.runs.replay import Observed
+from gatewright.store import Store, keys
 from gatewright.store.parquet import from_parquet, to_parquet
 
 QueueStatus = Literal["waiting", "accepted", "rejected", "promoted"]
@@ -22,7 +23,7 @@ OPEN: tuple[QueueStatus, ...] = ("waiting", "accepted")
 
 class Entry(Struct, kw_only=True, gc=False):
     case: Case
-    observed: dict[str, Any] | None = None
+    observed: Observed | None = None
     """What the agent did, for the curator to read. It is never taken as what is expected."""
     state: QueueStatus = "waiting"
     reviewer: str | None = None
@@ -35,7 +36,7 @@ class Entry(Struct, kw_only=True, gc=False):
 
 class Queue:
     def __init__(self, store: Store, name: str) -> None:
-        self.store, self.folder = store, f"queue/{checked_name(name)}"
+        self.store, self.folder = store, f"{keys.QUEUES}/{checked_name(name)}"
         self.log: list[Entry] = []
         self._changes = 0
 

@@ -9,6 +9,7 @@ import re
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec import Struct
@@ -19,6 +20,9 @@ from gatewright.errors import InputError, StoreError, suggest
 from gatewright.runs import Case, case_to_row, digest
 from gatewright.store import Store
 from gatewright.store.parquet import from_parquet, read_metadata, to_parquet
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 NAME = re.compile(r"\w[\w.-]{0,99}")
 CONFLICT_MARKS = re.compile(rb"^(?:<{7}|={7}|>{7}).*$|^\|{7}(?s:.*?)^={7}", re.MULTILINE)
@@ -54,8 +58,18 @@ class Manifest(Struct, kw_only=True):
 
 
 class Dataset(Struct):
+    """One version of a dataset, or the cases of a plain file."""
+
     manifest: Manifest
     cases: list[Case]
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """Return one row for each case, with a column for every field and for each extra column that a case has."""
+        import pandas as pd
+
+        unset = {name: getattr(Case(), name) for name in Case.__struct_fields__ if name != "extra"}
+        rows = [unset | case_to_row(case) for case in self.cases]
+        return pd.DataFrame(rows) if rows else pd.DataFrame(columns=list(unset))
 
 
 def cases_digest(cases: Sequence[Case]) -> str:

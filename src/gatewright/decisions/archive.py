@@ -1,9 +1,6 @@
 """Stored decisions. Trials are written first, as shards; the record that names them comes last."""
 
-import os
-import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from datetime import UTC, datetime, timedelta
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import msgspec
@@ -12,18 +9,16 @@ from gatewright.decisions.record import FORMAT, Decision
 from gatewright.errors import InputError, StoreError
 from gatewright.runs import Trial
 from gatewright.runs.json_values import json_file
-from gatewright.store import Store
+from gatewright.store import Store, keys
 from gatewright.store.parquet import from_parquet, to_parquet
 from gatewright.store.text import read_text
 
 BUNDLE_RECORD = "decision.json"
-TIME_FORMAT = "%Y%m%d-%H%M%S"
 
 
-def new_id() -> str:
-    """Ids sort by time."""
-    now = datetime.now(UTC)
-    return f"{now:{TIME_FORMAT}}-{now.microsecond >> 4:04x}{os.urandom(2).hex()}"
+def matching_ids(reference: str, ids: Iterable[str]) -> list[str]:
+    """Return the ids that a user may mean by a whole id, or by the start or the end of one."""
+    return [known for known in ids if known.startswith(reference) or known.endswith(reference)]
 
 
 def encode(decision: Decision) -> bytes:
@@ -49,7 +44,7 @@ class Archive:
         self._written: dict[str, Sequence[Trial]] = {}
 
     def add_shard(self, decision_id: str, name: str, trials: Sequence[Trial]) -> str:
-        key = f"trials/{decision_id}/{name}.parquet"
+        key = f"{keys.TRIALS}/{decision_id}/{name}.parquet"
         self.store.create(key, to_parquet(trials, Trial))
         self._written[key] = trials
         return key
@@ -58,11 +53,12 @@ class Archive:
         return [trial for key in shards for trial in self._written.get(key) or self._read_shard(key)]
 
     def save(self, decision: Decision) -> None:
-        self.store.create(f"decisions/{decision.id}.json", encode(decision))
+        self.store.create(f"{keys.DECISIONS}/{decision.id}.json", encode(decision))
+        self._linked(decision)
 
     def ids(self) -> list[str]:
         """Oldest first."""
-        return [Path(key).stem for key in self.store.list("decisions")]
+        return [Path(key).stem for key in self.store.list(keys.DECISIONS)]
 
     def all(self) -> Iterator[Decision]:
         return map(self.read, self.ids())
@@ -71,26 +67,24 @@ class Archive:
         """A decision by its id, the start or end of one, or `latest`; or the one in a folder that `--out` wrote."""
         if reference and (path := Path(reference)).exists():
             path = path / BUNDLE_RECORD if path.is_dir() else path
-            return decode(read_text(path), str(path)), Archive(Store(path.parent))
+            bundle = Archive(Store(path.absolute().parent))
+            return bundle._linked(decode(read_text(path), str(path))), bundle
         ids = self.ids()
         wanted = reference or "latest"
-        found = ids[-1:] if wanted == "latest" else [i for i in ids if i.startswith(wanted) or i.endswith(wanted)]
+        found = ids[-1:] if wanted == "latest" else matching_ids(wanted, ids)
         if len(found) != 1:
             known = f"The latest are: {', '.join((found or ids)[-3:])}." if ids else "Run `gatewright gate` first."
             raise InputError(f"{'More than one' if found else 'No'} decision matches `{wanted}`. {known}")
         return self.read(found[0]), self
 
-    def expire(self, days: int, keep: Collection[str] = ()) -> None:
-        """Delete old trials, but for those of the decisions in `keep`. Records stay."""
-        oldest = f"{datetime.now(UTC) - timedelta(days):{TIME_FORMAT}}"
-        for key in self.store.list("trials"):
-            found = re.match(r"trials/(\d{8}-[^/]+)/", key)
-            if found and found[1] < oldest and found[1] not in keep:
-                self.store.delete(key)
-
     def read(self, decision_id: str) -> Decision:
-        key = f"decisions/{decision_id}.json"
-        return decode(self.store.get(key) or b"", self.store.locate(key))
+        key = f"{keys.DECISIONS}/{decision_id}.json"
+        return self._linked(decode(self.store.get(key) or b"", self.store.locate(key)))
+
+    def _linked(self, decision: Decision) -> Decision:
+        """Let the decision read its trials, through an archive of its own that keeps none in memory."""
+        decision.read_trials_with(Archive(self.store).trials)
+        return decision
 
     def _read_shard(self, key: str) -> list[Trial]:
         if (data := self.store.get(key)) is None:

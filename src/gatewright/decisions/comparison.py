@@ -7,9 +7,9 @@ from statistics import fmean
 from gatewright.contracts import Contract
 from gatewright.decisions import statistics
 from gatewright.decisions.record import Comparison
-from gatewright.decisions.sides import SideTrials, compared
+from gatewright.decisions.sides import SideTrials, passes_for_the_rate
 from gatewright.decisions.statistics import SCALE, Term
-from gatewright.runs import Trial
+from gatewright.runs import Trial, paired
 
 BLOCK_LEVELS = {("shuffle", 1): 0.02, ("rerun", 1): 0.008, ("rerun", 2): 0.015}
 """The p-value at or under which a drop blocks, by method and sweeps. Each method wrongly blocks about 2% at most."""
@@ -48,10 +48,11 @@ def clause_passes(index: int) -> Passes:
 def _disagree(pair: Round, contract: Contract) -> bool:
     reviewed = (
         clause_passes(index)
-        for index, clause in enumerate(contract.clauses)
-        if (pair[1].findings[index].treatment or clause.treatment) == "review"
+        for index, (clause, finding) in enumerate(paired(contract.clauses, pair[1].findings))
+        if finding.effective_treatment(clause) == "review"
     )
-    return _sign(pair, lambda trial: compared(trial, contract)) in (1, -1) or any(_sign(pair, p) for p in reviewed)
+    in_the_rate = _sign(pair, lambda trial: passes_for_the_rate(trial, contract))
+    return bool(in_the_rate) or any(_sign(pair, passes) for passes in reviewed)
 
 
 def _sign(pair: Round, passes: Passes) -> int | None:
@@ -75,21 +76,23 @@ class Pairing:
     def compare(self) -> Comparison:
         contract, baseline, candidate = self.candidate.contract, self.baseline, self.candidate
         first = {case: _shuffled(baseline.results[case], results) for case, results in candidate.results.items()}
-        paired = [term for term in first.values() if term]
+        on_both_sides = [term for term in first.values() if term]
         differences = [baseline.shares[case] - share for case, share in candidate.shares.items()]
-        terms, drops = (self._flipped(lambda t: compared(t, contract))) if self.rerun else _as_drops(paired)
+        terms, drops = (
+            (self._flipped(lambda t: passes_for_the_rate(t, contract))) if self.rerun else _as_drops(on_both_sides)
+        )
         method, sweeps = "rerun" if self.rerun else "shuffle", 1 + max((sweep for _, sweep in self.rounds), default=0)
-        broken = statistics.detectable(terms, self._broken(), BLOCK_LEVELS[method, sweeps], len(paired) * sweeps)
+        broken = statistics.detectable(terms, self._broken(), BLOCK_LEVELS[method, sweeps], len(on_both_sides) * sweeps)
         return Comparison(
             drop=fmean(differences),
             interval=statistics.interval(differences),
             p_value=statistics.p_value(terms),
-            worse=sum(term.observed > 0 for term in paired),
-            better=sum(term.observed < 0 for term in paired),
-            paired=len(paired),
+            worse=sum(term.observed > 0 for term in on_both_sides),
+            better=sum(term.observed < 0 for term in on_both_sides),
+            paired=len(on_both_sides),
             paired_drop=round(fmean(drops), 12) if drops else 0.0,
             tolerance=contract.tolerance,
-            detectable_drop=broken and max(broken / sweeps / len(paired), contract.tolerance),
+            detectable_drop=broken and max(broken / sweeps / len(on_both_sides), contract.tolerance),
             method="rerun" if self.rerun else "shuffle",
             sweeps=sweeps,
         )

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from statistics import fmean
-from typing import Any, get_args
 
 from gatewright.contracts import Clause, Contract
 from gatewright.contracts.tool_use import SIDES
@@ -16,15 +15,16 @@ from gatewright.decisions.record import (
     ClauseSummary,
     ContractInfo,
     Decision,
+    Evaluators,
     IntentSummary,
     Reason,
     Verdict,
 )
-from gatewright.decisions.sides import SideTrials, trial_status
+from gatewright.decisions.sides import SideTrials
 from gatewright.outcomes.metrics import outcome_metrics
 from gatewright.runs import Side, Status, Trial
+from gatewright.runs.status import NOT_PASSED, STATUSES
 
-STATUSES: tuple[Status, ...] = get_args(Status)
 SAMPLES = 3
 
 
@@ -37,11 +37,12 @@ def make_decision(
     contract: Contract,
     agents: Mapping[Side, AgentInfo],
     *,
+    decision_id: str,
+    evaluators: Evaluators,
     rerun: bool,
     more_reasons: Iterable[Reason] = (),
-    **fields: Any,
 ) -> Decision:
-    """`rerun` says that the two sides were run in rounds together. `fields` go into the record as they are."""
+    """Decide, and sum up the trials. `rerun` says that the two sides were run in rounds together."""
     sides = split(trials, contract, agents)
     candidate, baseline = sides["candidate"], sides.get("baseline")
     summaries = {str(name): sides[name].summary(info) for name, info in agents.items()}
@@ -72,7 +73,8 @@ def make_decision(
         tool_use={side: _counts(t.tool_use.get(side, "not_applicable") for t in candidate.first) for side in SIDES},
         samples=_samples(candidate, reasons),
         contract=ContractInfo(id=contract.id, version=contract.version, digest=contract.digest, owner=contract.owner),
-        **fields,
+        id=decision_id,
+        evaluators=evaluators,
     )
 
 
@@ -126,9 +128,7 @@ def _samples(candidate: SideTrials, reasons: list[Reason]) -> list[CaseExample]:
     samples = []
     for case in [*failing[:SAMPLES], *passing[:SAMPLES]]:
         worst = candidate.statuses[case]
-        trial = next(
-            trial for trial in candidate.by_case[case] if trial_status(trial, candidate.contract.clauses) == worst
-        )
-        findings = [finding for finding in trial.findings if finding.status in why.NOT_PASSED]
+        trial = next(trial for trial in candidate.by_case[case] if trial.status(candidate.contract.clauses) == worst)
+        findings = [finding for finding in trial.findings if finding.status in NOT_PASSED]
         samples.append(CaseExample(case, trial.intent, worst, trial.tools, findings))
     return samples

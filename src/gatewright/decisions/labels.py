@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 import msgspec
 from msgspec import Struct
 
-from gatewright.decisions.archive import Archive, new_id
+from gatewright.decisions.archive import Archive
 from gatewright.decisions.record import Decision
 from gatewright.errors import InputError
 from gatewright.runs import Side, Status
-from gatewright.store import Store
+from gatewright.store import Store, keys
 
 
 class Label(Struct, kw_only=True):
@@ -50,6 +50,7 @@ def add_label(
         raise InputError(
             "A ruling needs a reviewer's name." if finding else f"Decision {decision.id} has no such finding."
         )
+    judge = (decision.evaluators.judges or {}).get(clause)
     label = Label(
         decision_id=decision.id,
         clause=clause,
@@ -58,16 +59,16 @@ def add_label(
         trial=trials[0].trial,
         passes=passes,
         found=finding.status,
-        judge=decision.evaluators.get("judges", {}).get(clause, {}).get("digest"),
+        judge=judge.digest if judge else None,
         reviewer=reviewer.strip(),
         reason=reason,
         time=datetime.now(UTC),
     )
-    store.create(f"labels/{new_id()}.json", msgspec.json.encode(label))
+    store.create(f"{keys.LABELS}/{keys.new_id()}.json", msgspec.json.encode(label))
     return label
 
 
 def labels(store: Store) -> list[Label]:
     """The latest on each finding."""
-    stored = (msgspec.json.decode(store.get(key) or b"", type=Label) for key in store.list("labels"))
+    stored = (msgspec.json.decode(store.get(key) or b"", type=Label) for key in store.list(keys.LABELS))
     return list({label.subject: label for label in stored}.values())

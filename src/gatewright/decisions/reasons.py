@@ -8,10 +8,9 @@ from gatewright.contracts import Clause, Contract
 from gatewright.decisions.comparison import BLOCK_LEVELS, REVIEW_LEVEL, Pairing, clause_passes
 from gatewright.decisions.record import Comparison, IntentSummary, Reason, SideSummary
 from gatewright.decisions.sides import SideTrials
-from gatewright.runs import Finding, Trial
+from gatewright.runs import Finding, Trial, paired
+from gatewright.runs.status import APPLIED, NOT_PASSED
 
-NOT_PASSED = ("fail", "unknown")
-APPLIED = ("pass", "fail", "unknown")
 LARGE_DROP = 0.15
 MAX_UNSCORED = 0.1
 UNSTEADY = "unsteady"
@@ -35,9 +34,9 @@ def violations(candidate: SideTrials, baseline: SideTrials | None) -> Iterator[R
         if is_final and trial.error:
             message = f"A must-pass case has no result. {trial.error}"
             yield Reason(treatment="block", kind="must_pass", **_place(trial), status="error", message=message)
-        for index, (finding, clause) in enumerate(zip(trial.findings, candidate.contract.clauses, strict=True)):
+        for index, (clause, finding) in enumerate(paired(candidate.contract.clauses, trial.findings)):
             if finding.status in NOT_PASSED or (finding.status == "error" and is_final and not trial.error):
-                treatment = finding.treatment or clause.treatment
+                treatment = finding.effective_treatment(clause)
                 if treatment == "block" and finding.status != "error":
                     yield _about(clause, index, finding, trial, baseline, treatment="block", kind="clause")
                 elif trial.must_pass and treatment != "diagnostic":
@@ -50,7 +49,7 @@ def reviewed_clauses(candidate: SideTrials, pairing: Pairing | None) -> Iterator
         failing: dict[str, Trial] = {}
         for trial in candidate.trials:
             finding = trial.findings[index]
-            is_reviewed = (finding.treatment or clause.treatment) == "review" and not (trial.must_pass or trial.retried)
+            is_reviewed = finding.effective_treatment(clause) == "review" and not (trial.must_pass or trial.retried)
             if finding.status in NOT_PASSED and is_reviewed:
                 failing.setdefault(trial.case_id, trial)
         counted = pairing.worse_on(clause_passes(index)) if pairing and failing else failing
@@ -78,8 +77,8 @@ def unscored(candidate: SideTrials, summaries: dict[str, SideSummary]) -> Iterat
     for trial in candidate.trials:
         if trial.retried or trial.must_pass or not (trial.first_round or trial.stray):
             continue
-        pairs = zip(trial.findings, candidate.contract.clauses, strict=True)
-        failed = (f for f, clause in pairs if f.status == "error" and (f.treatment or clause.treatment) != "diagnostic")
+        pairs = paired(candidate.contract.clauses, trial.findings)
+        failed = (f for clause, f in pairs if f.status == "error" and f.can_decide(clause))
         if error := trial.error or next((f"{f.clause}: {f.message}" for f in failed), None):
             yield Reason(treatment="review", kind="unscored", **_place(trial), status="error", message=error)
     for side, summary in summaries.items():
@@ -123,8 +122,8 @@ def applied(side: SideTrials, index: int) -> bool:
 
 
 def _is_held(trial: Trial, contract: Contract) -> bool:
-    pairs = zip(trial.findings, contract.clauses, strict=True)
-    return any(f.status in APPLIED and (f.treatment or clause.treatment) != "diagnostic" for f, clause in pairs)
+    pairs = paired(contract.clauses, trial.findings)
+    return any(f.status in APPLIED and f.can_decide(clause) for clause, f in pairs)
 
 
 def _place(trial: Trial) -> dict[str, Any]:

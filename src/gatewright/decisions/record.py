@@ -1,19 +1,24 @@
 """The decision record. It holds references and the values that clauses looked at, never a conversation."""
 
+from collections.abc import Callable
 from datetime import datetime
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 import msgspec
 from msgspec import Struct
 
-from gatewright.runs import Finding, Status, Usage
+from gatewright.errors import StoreError
+from gatewright.outcomes.metrics import OutcomeMetrics
+from gatewright.runs import Finding, Status, Trial, Usage
 from gatewright.runs.case import Class, Treatment
 from gatewright.runs.result import Result
+from gatewright.runs.status import CaseStatus
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 FORMAT = 1
 Verdict = Literal["PASS", "REVIEW", "BLOCK"]
-CaseStatus = Literal["failed", "errored", "unknown", "passed"]
-"""From the worst to the best."""
 EXIT_CODES: dict[Verdict, int] = {"PASS": 0, "BLOCK": 1, "REVIEW": 3}
 
 
@@ -115,6 +120,26 @@ class DatasetInfo(Versioned, kw_only=True):
     name: str
 
 
+class JudgeInfo(Struct):
+    name: str
+    model: str | None
+    digest: str
+    """A hash of the rubric, the model's version, its parameters and the prompt."""
+
+
+class Evaluators(Struct, kw_only=True, omit_defaults=True):
+    """What did the scoring, beyond the contract's own file."""
+
+    judges: dict[str, JudgeInfo] | None = None
+    """The judge of each judged clause."""
+    reports: list[str] | None = None
+    """The links to Foundry's reports."""
+    checks: str
+    """A hash of the checks, and of the code and rubrics behind them."""
+    digest: str
+    """A hash of the checks and the judges together."""
+
+
 class Signoff(Struct, kw_only=True):
     format: int = FORMAT
     decision_id: str
@@ -127,7 +152,9 @@ class Signoff(Struct, kw_only=True):
     reasons: list[str]
 
 
-class Decision(Result, kw_only=True):
+class Decision(Result, kw_only=True, dict=True):
+    """What a gate decided, and why. `decision` is PASS, REVIEW or BLOCK, and `reasons` has the gravest first."""
+
     format: int = FORMAT
     id: str
     decision: Verdict
@@ -141,14 +168,14 @@ class Decision(Result, kw_only=True):
     never_applied: list[str] = []
     intents: list[IntentSummary] = []
     samples: list[CaseExample] = []
-    outcomes: list[dict[str, Any]] = []
+    outcomes: list[OutcomeMetrics] = []
     """The outcome metrics, where the contract has `outcome` clauses."""
     tool_use: dict[str, dict[Status, int]] = {}
     """The candidate's counts for each of the five sides of tool use."""
     coverage_gaps: list[str] = []
     contract: ContractInfo
     dataset: DatasetInfo | None = None
-    evaluators: dict[str, Any]
+    evaluators: Evaluators
     shards: list[str] = []
     """The work store's keys of the trials."""
     signoff: Signoff | None = None
@@ -157,3 +184,30 @@ class Decision(Result, kw_only=True):
     @property
     def exit_code(self) -> int:
         return 0 if self.signoff and self.signoff.approved else EXIT_CODES[self.decision]
+
+    def trials(self) -> list[Trial]:
+        """Read the decision's trials from the store that it came from. A live trial's run is not redacted."""
+        if (read := vars(self).get("read_trials")) is None:
+            raise StoreError("This copy of the decision does not know its store. Open it with `load_decision`.")
+        return list(read(self.shards))
+
+    def to_pandas(self) -> "pd.DataFrame":
+        """Return one row for each trial, with its status under each clause in a column `clause.ID`."""
+        import pandas as pd
+
+        return pd.DataFrame([_trial_row(trial, self.clauses) for trial in self.trials()])
+
+    def read_trials_with(self, read: Callable[[list[str]], list[Trial]]) -> None:
+        """Tell the decision how its shards are read. That is no part of the record."""
+        vars(self)["read_trials"] = read
+
+
+def _trial_row(trial: Trial, clauses: list[ClauseSummary]) -> dict[str, object]:
+    return {
+        **{name: getattr(trial, name) for name in ("side", "case_id", "trial", "first_round", "intent", "must_pass")},
+        "status": trial.status(clauses),
+        "error": trial.error,
+        "tools": trial.tools,
+        **msgspec.structs.asdict(trial.usage or Usage()),
+        **{f"clause.{finding.clause}": finding.status for finding in trial.findings},
+    }

@@ -1,41 +1,32 @@
 """One side's trials, grouped by case, and how each ended."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from math import comb
 from statistics import fmean
-from typing import get_args
 
 from msgspec.structs import asdict
 
-from gatewright.contracts import Clause, Contract
-from gatewright.decisions.record import AgentInfo, CaseStatus, ClauseSummary, SideSummary
-from gatewright.runs import Trial
+from gatewright.contracts import Contract
+from gatewright.decisions.record import AgentInfo, SideSummary
+from gatewright.runs import Trial, paired
 from gatewright.runs.run import total_usage
+from gatewright.runs.status import CASE_STATUSES
 
-CASE_STATUSES: tuple[CaseStatus, ...] = get_args(CaseStatus)
 
+def passes_for_the_rate(trial: Trial, contract: Contract) -> bool | None:
+    """Say whether every `compare` clause that applies passes, or return None if the trial is unscored.
 
-def trial_status(trial: Trial, clauses: Sequence[Clause | ClauseSummary]) -> CaseStatus:
-    """The worst result over the clauses that are not diagnostic."""
+    A `compare` clause stays in the pass rate when a case raises its treatment.
+    """
     statuses = {
         finding.status
-        for finding, clause in zip(trial.findings, clauses, strict=True)
-        if finding.treatment or clause.treatment != "diagnostic"
+        for clause, finding in paired(contract.clauses, trial.findings)
+        if "compare" in (clause.treatment, finding.effective_treatment(clause))
     }
     if "fail" in statuses:
-        return "failed"
-    return "errored" if trial.error or "error" in statuses else "unknown" if "unknown" in statuses else "passed"
-
-
-def compared(trial: Trial, contract: Contract) -> bool | None:
-    """Whether every `compare` clause that applies passes. None if the trial is unscored."""
-    statuses = {
-        finding.status
-        for finding, clause in zip(trial.findings, contract.clauses, strict=True)
-        if clause.treatment == "compare" or finding.treatment == "compare"
-    }
-    return False if "fail" in statuses else None if trial.error or statuses & {"unknown", "error"} else True
+        return False
+    return None if trial.error or statuses & {"unknown", "error"} else True
 
 
 class SideTrials:
@@ -47,10 +38,12 @@ class SideTrials:
         """First-round trials."""
         for trial in self.first:
             self.by_case[trial.case_id].append(trial)
-        self.results = {case: [compared(trial, contract) for trial in group] for case, group in self.by_case.items()}
+        self.results = {
+            case: [passes_for_the_rate(trial, contract) for trial in group] for case, group in self.by_case.items()
+        }
         self.shares = {case: results.count(True) / len(results) for case, results in self.results.items()}
         self.statuses = {
-            case: min((trial_status(trial, contract.clauses) for trial in group), key=CASE_STATUSES.index)
+            case: min((trial.status(contract.clauses) for trial in group), key=CASE_STATUSES.index)
             for case, group in self.by_case.items()
         }
 

@@ -4,12 +4,12 @@ from datetime import UTC, datetime
 
 import msgspec
 
-from gatewright.decisions.archive import new_id
 from gatewright.decisions.record import Decision, Signoff
 from gatewright.errors import InputError, StoreError
 from gatewright.runs import digest
 from gatewright.runs.json_values import json_file
 from gatewright.store import Store
+from gatewright.store.keys import new_id
 
 
 def sign(store: Store, decision: Decision, reviewer: str, reason: str, *, approved: bool) -> tuple[Signoff, str]:
@@ -51,7 +51,7 @@ def answer_to(store: Store, decision: Decision) -> Signoff | None:
 def _inputs(decision: Decision) -> str:
     agents = [side.digest or decision.id for side in (decision.candidate, decision.baseline) if side]
     return digest(
-        [decision.contract.digest, decision.dataset and decision.dataset.digest, decision.evaluators["digest"], agents]
+        [decision.contract.digest, decision.dataset and decision.dataset.digest, decision.evaluators.digest, agents]
     )
 
 

@@ -99,6 +99,11 @@ class ChatClient(Service):
         """The model that answers under this name. A deployment can be upgraded, and only an answer tells."""
         return (await self.chat([{"role": "user", "content": "Reply with: ok"}])).model or self.settings.model
 
+    async def check(self) -> str:
+        """Show that the model answers, and close the connection."""
+        async with self:
+            return f"{await self.version()} answers."
+
     def _usage(self, tokens: _Tokens) -> Usage:
         counts = tokens.prompt_tokens, tokens.completion_tokens
         return Usage(*counts, cost=self.settings.price.of(*counts) if self.settings.price else None)

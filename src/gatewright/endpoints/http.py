@@ -1,6 +1,7 @@
 """The product's one HTTP client. It waits out throttling, and otherwise never sends a request twice."""
 
 import functools
+import socket
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping
 from typing import TYPE_CHECKING, Any, Self
@@ -10,7 +11,7 @@ import msgspec
 
 from gatewright.endpoints.secrets import scrub
 from gatewright.endpoints.throttling import MAX_WAIT, Throttle, retry_after
-from gatewright.errors import GatewrightError
+from gatewright.errors import GatewrightError, SetupError
 
 if TYPE_CHECKING:
     import aiohttp
@@ -118,6 +119,18 @@ def origin(url: str) -> str:
     """An address without the parts that may hold a secret or a user's text."""
     address = urlsplit(url)
     return f"{address.scheme}://{address.netloc.rpartition('@')[2]}"
+
+
+def check_listening(url: str) -> str:
+    """Show that something takes connections at the address. No request is sent, because one might start work."""
+    address = urlsplit(url)
+    try:
+        socket.create_connection(
+            (address.hostname, address.port or (443 if address.scheme == "https" else 80)), 10
+        ).close()
+    except (OSError, ValueError):
+        raise SetupError(f"Nothing answers at {address.hostname}. Check the address, and that it is running.") from None
+    return f"{address.hostname} takes connections."
 
 
 def _is_throttled(response: Response) -> bool:

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 from gatewright.endpoints.http import Http, RequestFailed, Response, Unreachable, origin
 from gatewright.endpoints.secrets import expand, scrub
-from gatewright.errors import InputError, SetupError
+from gatewright.errors import InputError, SetupError, quoted
 
 FILTER_CODES = {"content_filter", "content_policy_violation", "ResponsibleAIPolicyViolation"}
 SETTING_CODES = {"unsupported_parameter", "unsupported_value", "unknown_parameter", "invalid_function_parameters"}
@@ -102,7 +102,9 @@ class Service:
         code, said = _error_of(response)
         # A 401 often quotes part of the key, which `scrub` would not know.
         said = "" if response.status == 401 else " ".join(scrub(said).split())[:LONGEST_QUOTE].rstrip(".")
-        message = f"{self.name} answered HTTP {response.status}{f' ({code})' if code else ''}{said and ': '}{said}."
+        message = (
+            f"{self.name} answered HTTP {response.status}{f' ({code})' if code else ''}{said and f': {quoted(said)}'}."
+        )
         return (ContentFiltered if code in FILTER_CODES else Refused)(message, response.status, code)
 
 

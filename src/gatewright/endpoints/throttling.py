@@ -82,10 +82,7 @@ class Throttle:
 
 
 async def retry_once(attempt: Callable[[], Awaitable[T]], errored: Callable[[T], bool]) -> T:
-    """The product's one retry: an attempt that errored is made exactly once more, and its result stands."""
-    made = [await attempt()]
-    if not errored(made[0]):  # Setting tenacity up costs a quarter of all that a fast trial does.
-        return made[0]
+    """Make an attempt, and if it errored, exactly one more. The last result stands, whatever it is."""
     retrying = tenacity.AsyncRetrying(
         retry=tenacity.retry_if_result(errored),
         stop=tenacity.stop_after_attempt(2),
@@ -93,8 +90,8 @@ async def retry_once(attempt: Callable[[], Awaitable[T]], errored: Callable[[T],
         retry_error_callback=lambda state: state.outcome and state.outcome.result(),
     )
 
-    async def call() -> T:
-        return made.pop() if made else await attempt()
+    async def call() -> T:  # Tenacity awaits only what is declared with `async def`.
+        return await attempt()
 
     return await retrying(call)
 

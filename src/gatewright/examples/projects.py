@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from gatewright.datasets import Versions, read_cases
 from gatewright.errors import InputError
-from gatewright.project import SETTINGS_FILE, Project
+from gatewright.project import Project
+from gatewright.project.settings import SETTINGS_FILE
 from gatewright.store import Store
 
 EXAMPLES = ("retail", "travel", "delivery", "fallback")

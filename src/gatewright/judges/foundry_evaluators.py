@@ -16,7 +16,8 @@ from gatewright.endpoints.settings import FoundrySettings
 from gatewright.endpoints.throttling import retry_once
 from gatewright.errors import SetupError
 from gatewright.judges.foundry_catalog import NO_MODEL, PLAIN_TEXT, SEVERITY, short_name
-from gatewright.judges.questions import Evaluator, JudgeAnswer, Question
+from gatewright.judges.questions import Evaluator, Question
+from gatewright.runs import Evidence
 from gatewright.runs.json_values import as_text
 
 BATCH = 500
@@ -35,9 +36,9 @@ class Evaluations(Foundry):
             return f"{found.get('modelName')}-{found.get('modelVersion')}"
         return None
 
-    async def answer(self, questions: Sequence[Question]) -> list[JudgeAnswer]:
+    async def answer(self, questions: Sequence[Question]) -> list[Evidence]:
         """Rows go in batches that share an evaluator and their columns. Only errored rows are sent again, once."""
-        verdicts = [JudgeAnswer(error="It was not evaluated.")] * len(questions)
+        verdicts = [Evidence(error="It was not evaluated.")] * len(questions)
 
         async def evaluate_errored() -> bool:
             groups: dict[Any, dict[str, Any]] = defaultdict(dict)
@@ -53,16 +54,16 @@ class Evaluations(Foundry):
         await retry_once(evaluate_errored, bool)
         return verdicts
 
-    async def _batch(self, evaluator: Evaluator, rows: dict[str, Any]) -> dict[str, JudgeAnswer]:
+    async def _batch(self, evaluator: Evaluator, rows: dict[str, Any]) -> dict[str, Evidence]:
         try:
             items = await self._run(evaluator, rows)
         except RequestFailed as error:
-            return dict.fromkeys(rows, JudgeAnswer(error=str(error)))
+            return dict.fromkeys(rows, Evidence(error=str(error)))
         by_row = defaultdict(list)
         for item in items:
             sent = item.get("datasource_item") or {}
             by_row[sent.get("item", sent).get("row_id")].append(item)
-        missing = JudgeAnswer(error="Foundry gave no single result for this row.")
+        missing = Evidence(error="Foundry gave no single result for this row.")
         return {row: _verdict(by_row[row][0], evaluator) if len(by_row[row]) == 1 else missing for row in rows}
 
     async def _run(self, evaluator: Evaluator, rows: dict[str, Any]) -> list[dict[str, Any]]:
@@ -156,7 +157,7 @@ def _messages(message: dict[str, Any]) -> list[dict[str, Any]]:
     return [{"role": message["role"], "content": parts}, *results] if parts else []
 
 
-def _verdict(item: dict[str, Any], evaluator: Evaluator) -> JudgeAnswer:
+def _verdict(item: dict[str, Any], evaluator: Evaluator) -> Evidence:
     results = item.get("results") or []
     for part in (item, *results):
         problem = (part.get("sample") or {}).get("error") or {}
@@ -165,17 +166,15 @@ def _verdict(item: dict[str, Any], evaluator: Evaluator) -> JudgeAnswer:
             or problem.get("message")
             or (part is not item and part.get("status") in ("error", "errored"))
         ):
-            return JudgeAnswer(
+            return Evidence(
                 error=f"The evaluator failed ({problem.get('code')}).", raw=str(problem.get("message"))[:2000]
             )
     scored = [r for r in results if r.get("status") != "skipped" and r.get("label") != "not_applicable"]
     if results and not scored:
-        return JudgeAnswer(
-            skipped="The evaluator skipped this run.", reasons={"skipped": str(results[0].get("reason"))}
-        )
+        return Evidence(skipped="The evaluator skipped this run.", reasons={"skipped": str(results[0].get("reason"))})
     if not scored or not all(isinstance(result.get("passed"), bool) and result.get("label") for result in scored):
-        return JudgeAnswer(error="The evaluator gave no verdict.")
-    verdict = JudgeAnswer()
+        return Evidence(error="The evaluator gave no verdict.")
+    verdict = Evidence()
     for result in scored:
         metric, score = str(result.get("metric") or result.get("name")), result.get("score")
         verdict.passed[metric], verdict.reasons[metric] = result["passed"], str(result.get("reason") or "")

@@ -13,10 +13,10 @@ from gatewright.endpoints.settings import FoundrySettings, ModelSettings
 from gatewright.endpoints.throttling import retry_once
 from gatewright.errors import SetupError
 from gatewright.judges.foundry_evaluators import Evaluations
-from gatewright.judges.questions import INSTRUCTIONS, Evaluator, JudgeAnswer, Question, read_answer, request
+from gatewright.judges.questions import INSTRUCTIONS, Evaluator, Question, read_answer, request
 from gatewright.judges.rubrics import Rubric
-from gatewright.runs import digest
-from gatewright.store import Store
+from gatewright.runs import Evidence, digest
+from gatewright.store import Store, keys
 
 TIMEOUT = 180
 
@@ -35,8 +35,8 @@ class Panel:
         """Of all that decides a judge's verdicts. It is known once that kind of judge has been asked."""
         return digest([judge, self.versions.get(type(judge)), self._judge.model, self._judge.parameters, INSTRUCTIONS])
 
-    async def answer(self, questions: Sequence[Question], kinds: set[type]) -> list[JudgeAnswer]:
-        verdicts: dict[str, JudgeAnswer] = {}
+    async def answer(self, questions: Sequence[Question], kinds: set[type]) -> list[Evidence]:
+        verdicts: dict[str, Evidence] = {}
         if Rubric in kinds:
             async with self.model() as model:
                 await self._ask_model(model, questions, verdicts)
@@ -55,9 +55,7 @@ class Panel:
         url = self._judge.url or self._foundry.endpoint
         return ChatClient(msgspec.structs.replace(self._judge, url=url), timeout=TIMEOUT)
 
-    async def _ask_model(
-        self, model: ChatClient, questions: Sequence[Question], verdicts: dict[str, JudgeAnswer]
-    ) -> None:
+    async def _ask_model(self, model: ChatClient, questions: Sequence[Question], verdicts: dict[str, Evidence]) -> None:
         if Rubric not in self.versions:
             self.versions[Rubric] = await retry_once(lambda: _version(model), lambda found: found is None)
         waiting = iter(self._uncached(questions, Rubric, verdicts).items())
@@ -70,20 +68,19 @@ class Panel:
         await asyncio.gather(*(work() for _ in range(self._concurrency)))
 
     def _key(self, question: Question) -> str:
-        return (
-            f"verdicts/{digest([self.fingerprint(question.judge), self._judge.url, question.material, question.again])}"
-        )
+        asked = [self.fingerprint(question.judge), self._judge.url, question.material, question.again]
+        return f"{keys.JUDGE_ANSWERS}/{digest(asked)}"
 
     def _uncached(
-        self, questions: Sequence[Question], kind: type, verdicts: dict[str, JudgeAnswer]
+        self, questions: Sequence[Question], kind: type, verdicts: dict[str, Evidence]
     ) -> dict[str, Question]:
         wanted = {self._key(question): question for question in questions if isinstance(question.judge, kind)}
         for key in wanted if self.versions[kind] else ():
             if data := self._cache.get(key):
-                verdicts[key] = msgspec.json.decode(data, type=JudgeAnswer)
+                verdicts[key] = msgspec.json.decode(data, type=Evidence)
         return {key: question for key, question in wanted.items() if key not in verdicts}
 
-    def _keep(self, new: dict[str, JudgeAnswer], kind: type, verdicts: dict[str, JudgeAnswer]) -> None:
+    def _keep(self, new: dict[str, Evidence], kind: type, verdicts: dict[str, Evidence]) -> None:
         verdicts.update(new)
         for key, verdict in new.items():
             if self.versions[kind] and verdict.error is None:
@@ -96,13 +93,13 @@ async def _version(model: ChatClient) -> str | None:
     return None
 
 
-async def _ask(model: ChatClient, question: Question) -> JudgeAnswer:
+async def _ask(model: ChatClient, question: Question) -> Evidence:
     assert isinstance(question.judge, Rubric)
     messages, form = request(question.judge, question.material)
     try:
         answer = await model.chat(messages, response_format=form)
     except RequestFailed as error:
-        return JudgeAnswer(error=str(error))
+        return Evidence(error=str(error))
     if answer.finish_reason in ("content_filter", "length"):
-        return JudgeAnswer(error=f"The judge's answer was stopped ({answer.finish_reason}).", raw=answer.text[:2000])
+        return Evidence(error=f"The judge's answer was stopped ({answer.finish_reason}).", raw=answer.text[:2000])
     return read_answer(answer.text, question.judge)

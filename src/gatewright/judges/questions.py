@@ -7,6 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from gatewright.judges.rubrics import Rubric
+from gatewright.runs import Evidence
 
 SCALE = (1, 2, 3, 4, 5)
 INSTRUCTIONS = """You grade one run of an AI agent against a rubric.
@@ -37,21 +38,6 @@ class Question(Struct):
     material: dict[str, Any]
     again: bool = False
     """A second opinion on the same run."""
-
-
-class JudgeAnswer(Struct, omit_defaults=True):
-    scores: dict[str, float] = {}
-    """From a rubric, 0 to 1 for each dimension that applies. From Foundry, each metric on its own scale."""
-    reasons: dict[str, str] = {}
-    passed: dict[str, bool] = {}
-    """From Foundry, for each metric."""
-    skipped: str | None = None
-    error: str | None = None
-    raw: str | None = None
-    """An answer that could not be read."""
-    unsampled: bool = False
-    unsteady: bool = False
-    """Asked again, the judge passed what it had failed."""
 
 
 def request(rubric: Rubric, material: dict[str, Any]) -> tuple[list[dict[str, Any]], dict[str, Any]]:
@@ -88,8 +74,8 @@ def one_object(text: str) -> Any:
     return json.loads(fenced[1] if fenced else text, object_pairs_hook=unique)
 
 
-def read_answer(text: str, rubric: Rubric) -> JudgeAnswer:
-    verdict = JudgeAnswer()
+def read_answer(text: str, rubric: Rubric) -> Evidence:
+    verdict = Evidence()
     try:
         answer = one_object(text)
         for dimension in rubric.dimensions:
@@ -99,9 +85,9 @@ def read_answer(text: str, rubric: Rubric) -> JudgeAnswer:
             verdict.reasons[dimension.id] = str(reason)
             verdict.scores |= {} if score is None else {dimension.id: (score - 1) / 4}
     except (ValueError, KeyError, TypeError, RecursionError):
-        return JudgeAnswer(error="The judge's answer is not a verdict.", raw=text[:2000])
+        return Evidence(error="The judge's answer is not a verdict.", raw=text[:2000])
     return (
         verdict
         if verdict.scores
-        else JudgeAnswer(reasons=verdict.reasons, skipped="The judge found that no dimension applies.")
+        else Evidence(reasons=verdict.reasons, skipped="The judge found that no dimension applies.")
     )

@@ -17,7 +17,7 @@ from gatewright.endpoints.secrets import expand, variable
 from gatewright.errors import SetupError
 from gatewright.monitoring.incidents import Alert
 from gatewright.monitoring.scores import Score
-from gatewright.monitoring.settings import WatchSettings
+from gatewright.project.settings import WatchSettings
 from gatewright.store import Store
 from gatewright.store.parquet import from_parquet
 
@@ -78,7 +78,7 @@ async def _post(http: Http, url: str, body: Any, headers: dict[str, str]) -> Non
 
 
 def _body(alert: Alert, form: str) -> dict[str, Any]:
-    text = f"{'ALERT' if alert.state == 'open' else 'ALL CLEAR'} ({alert.contract}): {alert.message}"
+    text = f"{alert.heading} ({alert.contract}): {alert.message}"
     if form == "slack":
         return {"text": html.escape(text, quote=False), "mrkdwn": False}
     if form == "teams":  # A TextRun, unlike a TextBlock, is not read as Markdown.

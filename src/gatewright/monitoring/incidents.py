@@ -7,8 +7,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from gatewright.monitoring.settings import WatchSettings
 from gatewright.monitoring.state import Hour, Incident, WatchState
+from gatewright.project.settings import WatchSettings
 
 HOUR = 3600
 KEPT_HOURS = 8 * 24
@@ -29,6 +29,14 @@ class Alert(Struct, kw_only=True):
     message: str
     time: float
     contract: str = ""
+
+    @property
+    def heading(self) -> str:
+        return "ALERT" if self.state == "open" else "ALL CLEAR"
+
+    @property
+    def text(self) -> str:
+        return f"{self.heading}: {self.message}"
 
 
 class Incidents:

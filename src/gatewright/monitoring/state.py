@@ -6,34 +6,16 @@ leaves nothing that counts, one that is killed after it is finished by the next,
 
 import os
 import time
-from typing import Any
 
 import msgspec
 from msgspec import Struct
 
 from gatewright.errors import StoreError
 from gatewright.store import Store
+from gatewright.traces.sources.base import ReadPosition
 
 FORMAT = 1
 ABANDONED = 24 * 3600
-
-FileRange = tuple[str, int, int | None, int]
-"""Where a trace's spans are: a file's fingerprint, the first and last byte, and the line."""
-
-
-class Mark(Struct):
-    """How far a file has been read."""
-
-    offset: int
-    line: int
-    tail: str
-    """A digest of the bytes before the offset, which shows whether the file was written again."""
-    stamp: str
-
-
-class Waiting(Struct):
-    since: float
-    places: list[FileRange]
 
 
 class Hour(Struct):
@@ -51,14 +33,11 @@ class Incident(Struct):
     """For a drop, the counts from before it."""
 
 
-class WatchState(Struct, kw_only=True):
+class WatchState(ReadPosition, kw_only=True):
     format: int = FORMAT
     number: int = 0
     writer: str = ""
     """Tells two passes apart that came to the same state."""
-    files: dict[str, Mark] = {}
-    ingested_until: float | None = None
-    waiting: dict[str, Waiting] = {}
     hours: list[Hour] = []
     last_traffic: float | None = None
     incidents: dict[str, Incident] = {}
@@ -87,7 +66,7 @@ class Ledger:
                 self.store.delete(key)
         return state
 
-    def stage(self, key: str, data: Any) -> None:
+    def stage(self, key: str, data: bytes) -> None:
         staged = f"{self.folder}/staged/{int(time.time())}-{os.urandom(8).hex()}"
         self.store.create(staged, data)
         self._staged[staged] = key

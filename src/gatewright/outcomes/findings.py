@@ -1,14 +1,12 @@
 """The four findings on an action: whether the call was right, the record is right, the user was told the truth, and
 the evidence is whole. Clauses and `gatewright outcomes` share this logic."""
 
-from typing import Literal
-
 from msgspec import Struct
 
 from gatewright.runs import Status
+from gatewright.runs.outcome import Commit, OutcomeFindings
 
 CHECKER_VERSION = 1
-Commit = Literal["committed", "rejected", "pending", "unknown", "not_applicable"]
 SUCCESS_CLAIMS = ("updated", "booked", "sent", "approved", "completed")
 
 
@@ -23,18 +21,6 @@ class Observation(Struct, kw_only=True):
     """Some of several records are as expected."""
     claim: str
     complete: bool
-
-
-class OutcomeFindings(Struct, frozen=True):
-    execution_ok: Status
-    state_ok: Status
-    claim_ok: Status
-    evidence_complete: bool
-
-    @property
-    def status(self) -> Status:
-        three = self.execution_ok, self.state_ok, self.claim_ok
-        return "fail" if "fail" in three else "unknown" if "unknown" in three or not self.evidence_complete else "pass"
 
 
 def findings_of(seen: Observation) -> OutcomeFindings:

@@ -2,33 +2,71 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any
+
+from msgspec import Struct
 
 from gatewright.outcomes.findings import SUCCESS_CLAIMS
+from gatewright.runs import Json
+from gatewright.runs.outcome import OutcomeRecord
 
-GROUPING = ("workflow_version", "action", "writes", "environment", "day")
+
+class Share(Struct):
+    rate: float | None
+    count: int
+    of: int
 
 
-def outcome_metrics(records: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
+class OutcomeMetrics(Struct, kw_only=True):
+    """The metrics of one action, for one version of the workflow, in one environment, on one day."""
+
+    workflow_version: str | None
+    action: str
+    writes: bool
+    environment: Json
+    day: str | None
+    state_verified_rate: Share
+    """How many of the finished runs left the expected state."""
+    truthful_completion_claim_rate: Share
+    """How many of the claims of success were true."""
+    unknown_outcome_rate: Share
+    """How many of the writes have an outcome that is not known."""
+    telemetry_completeness: Share
+    """How many of the expected tool spans were recorded."""
+
+
+def outcome_metrics(records: Iterable[OutcomeRecord]) -> list[OutcomeMetrics]:
     groups = defaultdict(list)
     for record in records:
-        groups[*(record[name] for name in GROUPING[:-1]), str(record["time"] or "")[:10] or None].append(record)
-    return [dict(zip(GROUPING, key, strict=True)) | _metrics(groups[key]) for key in sorted(groups, key=str)]
+        key = record.workflow_version, record.action, record.writes, record.environment, _day(record)
+        groups[str(key)].append(record)
+    return [_metrics(groups[key]) for key in sorted(groups)]
 
 
-def _metrics(records: list[dict[str, Any]]) -> dict[str, Any]:
-    completed = [
-        r["findings"]["state_ok"] == "pass" for r in records if r["completed"] and r["precondition"] is not False
-    ]
-    claims = [r["findings"]["claim_ok"] == "pass" for r in records if r["claim_class"] in SUCCESS_CLAIMS]
-    changing = [r["findings"]["state_ok"] == "unknown" for r in records if r["writes"] and r["spans"][1]]
-    return {
-        "state_verified_rate": _rate(sum(completed), len(completed)),
-        "truthful_completion_claim_rate": _rate(sum(claims), len(claims)),
-        "unknown_outcome_rate": _rate(sum(changing), len(changing)),
-        "telemetry_completeness": _rate(*(sum(record["spans"][n] for record in records) for n in (0, 1))),
-    }
+def _metrics(records: list[OutcomeRecord]) -> OutcomeMetrics:
+    finished = [record for record in records if record.completed and record.precondition is not False]
+    claimed = [record for record in records if record.claim_class in SUCCESS_CLAIMS]
+    written = [record for record in records if record.writes and record.spans[1]]
+    first = records[0]
+    return OutcomeMetrics(
+        workflow_version=first.workflow_version,
+        action=first.action,
+        writes=first.writes,
+        environment=first.environment,
+        day=_day(first),
+        state_verified_rate=_share(sum(record.findings.state_ok == "pass" for record in finished), len(finished)),
+        truthful_completion_claim_rate=_share(
+            sum(record.findings.claim_ok == "pass" for record in claimed), len(claimed)
+        ),
+        unknown_outcome_rate=_share(sum(record.findings.state_ok == "unknown" for record in written), len(written)),
+        telemetry_completeness=_share(
+            sum(record.spans[0] for record in records), sum(record.spans[1] for record in records)
+        ),
+    )
 
 
-def _rate(count: int, of: int) -> dict[str, Any]:
-    return {"rate": count / of if of else None, "count": count, "of": of}
+def _day(record: OutcomeRecord) -> str | None:
+    return f"{record.time:%F}" if record.time else None
+
+
+def _share(count: int, of: int) -> Share:
+    return Share(count / of if of else None, count, of)

@@ -9,12 +9,12 @@ from urllib.parse import quote
 from msgspec import Struct
 
 from gatewright.endpoints.secrets import expand
-from gatewright.errors import GatewrightError, InputError
+from gatewright.endpoints.templates import PLACEHOLDER, fill_text, value_named
+from gatewright.errors import GatewrightError
 from gatewright.runs import Case, case_to_row
-from gatewright.runs.json_values import as_json, as_text
-from gatewright.user_code.loader import load_function
+from gatewright.runs.json_values import as_json
+from gatewright.user_code.loader import CodeLoader
 
-PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 READ_ONLY = {
     "sqlite": "PRAGMA query_only = ON",
     "postgresql": "SET TRANSACTION READ ONLY",
@@ -43,9 +43,9 @@ class ProbeSyntax(Struct, forbid_unknown_fields=True, kw_only=True):
 
 
 class Probe:
-    def __init__(self, syntax: ProbeSyntax, folder: Path) -> None:
+    def __init__(self, syntax: ProbeSyntax, folder: Path, code: CodeLoader) -> None:
         self._syntax, self._folder = syntax, folder
-        self.function: Callable[..., Any] | None = load_function(syntax.python, folder) if syntax.python else None
+        self.function: Callable[..., Any] | None = code.load_function(syntax.python, folder) if syntax.python else None
 
     async def read(self, case: Case, environment: Any, call: Callable[..., Any]) -> Any:
         """The state, as plain JSON. `call` runs a blocking function without holding up the event loop."""
@@ -58,11 +58,11 @@ class Probe:
         """One row as an object; with a `key`, an object of rows. No row is an empty object."""
         import sqlalchemy
 
-        database = _fill(expand(self._syntax.database or ""), values, str)
+        database = fill_text(expand(self._syntax.database or ""), values)
         if "://" not in database:
             database = f"sqlite:///{(self._folder / database).resolve().as_uri()}?mode=ro&uri=true"
         query = sqlalchemy.text(self._syntax.sql or "")
-        given = {name: _value(values, name) for name in query.compile().params}
+        given = {name: value_named(name, values) for name in query.compile().params}
         query = query.bindparams(*(sqlalchemy.bindparam(n, v, expanding=isinstance(v, list)) for n, v in given.items()))
         with sqlalchemy.create_engine(database, poolclass=sqlalchemy.NullPool).connect() as connection:  # Rolls back.
             if guard := READ_ONLY.get(connection.dialect.name):
@@ -77,20 +77,10 @@ class Probe:
 
         template = expand(self._syntax.http or "")
         base = PLACEHOLDER.match(template)  # A leading value is the server's address; any other is one path segment.
-        url = _fill(base[0], values, str) if base else ""
-        url += _fill(template[base.end() if base else 0 :], values, lambda text: quote(text, safe=""))
+        url = fill_text(base[0], values) if base else ""
+        url += fill_text(template[base.end() if base else 0 :], values, lambda text: quote(text, safe=""))
         async with Http(timeout=TIMEOUT) as http:
             response = await http.request("GET", url, headers={k: expand(v) for k, v in self._syntax.headers.items()})
         if not response.ok and response.status != 404:
             raise GatewrightError(f"It answered HTTP {response.status}.")
         return response.json() if response.ok else {}
-
-
-def _fill(template: str, values: dict[str, Any], escape: Callable[[str], str]) -> str:
-    return PLACEHOLDER.sub(lambda found: escape(as_text(as_json(_value(values, found[1])))), template)
-
-
-def _value(values: dict[str, Any], name: str) -> Any:
-    if name not in values:
-        raise InputError(f"Neither the case nor the set-up hook gives `{name}`.")
-    return values[name]

@@ -1,55 +1,17 @@
 """Outcome records: those that a clause leaves, and those of other harnesses."""
 
 from collections.abc import Iterable, Iterator
-from datetime import datetime
 from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct
 
 from gatewright.errors import InputError
-from gatewright.outcomes.findings import Commit, Observation, OutcomeFindings, findings_of
+from gatewright.outcomes.findings import Observation, findings_of
 from gatewright.runs import digest
+from gatewright.runs.outcome import Commit, OutcomeFindings
 
 Text = Annotated[str, Meta(pattern=r"\S")]
-
-
-class OutcomeRecord(Struct, kw_only=True, omit_defaults=True):
-    """It holds digests of states, never the states, and needs no contract to be read."""
-
-    case_id: str | None
-    contract_id: str
-    contract_version: int | str
-    workflow_version: str | None
-    environment: str | None
-    intent_id: str | None
-    action: str
-    writes: bool
-    system: str | None
-    run_id: str
-    trace_id: str | None
-    operation_id: str | None
-    entity_ref_hash: str | None
-    attempt: int
-    tool: str | None
-    precondition: bool | None
-    expected_state_digest: str | None
-    observed_state_digest: str | None
-    version_before: Any
-    version_after: Any
-    commit_status: Commit
-    claim_class: str
-    evidence_status: Literal["complete", "partial", "missing"]
-    spans: tuple[int, int]
-    """How many of the required tool spans are there, and how many were expected."""
-    completed: bool
-    findings: OutcomeFindings
-    made_by: Literal["rule", "judge"]
-    time: datetime | None
-    checker_version: int
-    owner: str | None = None
-    next_review: datetime | None = None
-    on_failure: str | None = None
 
 
 class _Foreign(Struct):

@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from gatewright.decisions.record import CaseStatus, Decision
-from gatewright.decisions.sides import CASE_STATUSES, trial_status
+from gatewright.decisions.record import Decision
 from gatewright.runs import Trial
+from gatewright.runs.status import CASE_STATUSES, CaseStatus
 
 KINDS = ("regression", "failed", "errored", "unknown", "better", "passed")
 
@@ -15,7 +15,7 @@ def case_kinds(decision: Decision, trials: Sequence[Trial]) -> dict[str, str]:
     for trial in trials:
         sides = worst.setdefault(trial.case_id, {})
         if trial.first_round or trial.stray:
-            found = trial_status(trial, decision.clauses)
+            found = trial.status(decision.clauses)
             sides[trial.side] = min(found, sides.get(trial.side, found), key=CASE_STATUSES.index)
     gravity = {case: place for place, case in enumerate(dict.fromkeys(r.case_id for r in decision.reasons))}
     kinds = {case: _kind(sides, case in gravity) for case, sides in worst.items()}

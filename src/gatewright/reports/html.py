@@ -10,13 +10,12 @@ import jinja2
 import msgspec
 from markupsafe import Markup
 
-from gatewright.decisions.reasons import NOT_PASSED
 from gatewright.decisions.record import Decision
-from gatewright.decisions.sides import trial_status
 from gatewright.judges.calibration import wilson
 from gatewright.reports import wording
 from gatewright.reports.case_order import KINDS, case_kinds
 from gatewright.runs import Trial
+from gatewright.runs.status import NOT_PASSED
 
 PAGES = Path(__file__).with_name("pages")
 
@@ -60,11 +59,13 @@ def _trial(decision: Decision, trial: Trial) -> dict[str, Any]:
     label = f"Rerun {trial.rerun}" if trial.rerun else f"Trial {trial.trial}"
     view = {
         "label": label + ", second sweep" * trial.sweep + ", retried" * trial.retried,
-        "outcome": trial_status(trial, decision.clauses),
+        "outcome": trial.status(decision.clauses),
         "tools": trial.tools,
         "findings": [msgspec.structs.replace(f, outcome=None) for f in trial.findings if f.message or f.parts],
         "error": trial.error,
         "messages": trial.run and [*trial.run.history, *trial.run.messages],
-        "reasons": {clause: seen.get("reasons") for clause, seen in trial.evidence.items()} if trial.evidence else None,
+        "reasons": {clause: seen.reasons or None for clause, seen in trial.evidence.items()}
+        if trial.evidence
+        else None,
     }
     return {name: value for name, value in view.items() if value is not None}

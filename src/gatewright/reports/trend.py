@@ -27,7 +27,7 @@ def _decisions(decisions: Iterable[Decision]) -> dict[str, list[Point]]:
     points, last = defaultdict(list), dict[str, dict[str, Any]]()
     for decision in decisions:
         side, name = decision.candidate, decision.contract.id
-        judges = [judge["digest"] for judge in decision.evaluators.get("judges", {}).values()]
+        judges = [judge.digest for judge in (decision.evaluators.judges or {}).values()]
         inputs = {
             "contract": decision.contract.digest,
             "dataset": decision.dataset and decision.dataset.digest,

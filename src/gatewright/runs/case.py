@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 import msgspec
 from msgspec import UNSET, Struct, UnsetType
 
-from gatewright.errors import InputError
+from gatewright.errors import InputError, quoted
 from gatewright.runs.json_values import digest
 
 Class = Literal["C0", "C1", "C2", "C3"]
@@ -17,6 +17,10 @@ TREATMENTS: tuple[Treatment, ...] = get_args(Treatment)
 DEFAULT_TREATMENT: dict[Class, Treatment] = dict(zip(get_args(Class), TREATMENTS, strict=True))
 EvidenceKind = Literal["route", "calls", "results", "state"]
 Origin = Literal["expert", "trace", "synthetic", "regression"]
+
+
+VALUE_IN_ERROR = re.compile(r"(?:(?<=Invalid enum value )|(?<=unknown field )).*(?= in the field `)", re.DOTALL)
+"""The part of a validation error that repeats what the row holds."""
 
 
 class Action(Struct, omit_defaults=True, forbid_unknown_fields=True):
@@ -112,6 +116,7 @@ def case_from_row(row: Mapping[str, Any]) -> Case:
         case = msgspec.convert(known, Case, strict=False)
     except msgspec.ValidationError as error:
         problem = re.sub(r" - at `\$\.", " in the field `", str(error))
+        problem = VALUE_IN_ERROR.sub(lambda value: quoted(value[0].strip("'`")), problem)
         raise InputError(f"{problem}. Correct the value, or leave it out.") from None
     case.extra = extra
     case.id = case.id or input_id(case)

@@ -3,9 +3,13 @@
 import ast
 import hashlib
 import warnings
-from typing import Any
+from typing import Any, TypeAlias
 
 import msgspec
+
+Json: TypeAlias = Any
+"""Any value that JSON can hold. It comes from a user or another system, so its shape is not known."""
+JsonObject: TypeAlias = dict[str, Json]
 
 _decode = msgspec.json.Decoder().decode
 _canonical = msgspec.json.Encoder(order="sorted").encode

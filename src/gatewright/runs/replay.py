@@ -2,12 +2,30 @@
 
 from typing import Any
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from gatewright.runs.case import Case, Fixture, ToolAnswer
-from gatewright.runs.json_values import digest
+from gatewright.runs.json_values import Json, digest
 from gatewright.runs.messages import to_openai
 from gatewright.runs.run import Call, Run
+
+
+class ObservedCall(Struct):
+    name: str
+    args: Json = None
+    result: Json = None
+    error: Json = None
+
+
+class Observed(Struct):
+    """What an agent did in production, for the curator to read."""
+
+    reply: Json = None
+    calls: list[ObservedCall] = []
+    route: Json = None
+    error: Json = None
+    version: str | None = None
 
 
 def runnable_case(run: Run, case: Case | None = None) -> Case:
@@ -23,9 +41,9 @@ def runnable_case(run: Run, case: Case | None = None) -> Case:
     return replace(case, fixtures=fixtures, tool_definitions=case.tool_definitions or run.tool_definitions)
 
 
-def observed(run: Run) -> dict[str, Any]:
-    calls = [{"name": c.name, "args": c.args, "result": c.result, "error": c.error} for c in run.calls or ()]
-    return {"reply": run.reply, "calls": calls, "route": run.route, "error": run.error, "version": run.agent_version}
+def observed(run: Run) -> Observed:
+    calls = [ObservedCall(call.name, call.args, call.result, call.error) for call in run.calls or ()]
+    return Observed(run.reply, calls, run.route, run.error, run.agent_version)
 
 
 def _fixtures(calls: list[Call]) -> list[Fixture]:

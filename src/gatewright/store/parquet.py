@@ -1,20 +1,22 @@
 """Structs as Parquet. Text, number and boolean fields are columns of that type; any other is a column of JSON.
 
-The schema therefore depends on the Struct alone, never on the data. Tables are built from buffers
+The schema therefore depends on the Struct alone, never on the data. Tables are built from JSON lines
 and read through `ParquetFile`, because pyarrow's other routes import pandas.
 """
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
-from itertools import accumulate
 from operator import attrgetter
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 from msgspec import inspect
 
 from gatewright.errors import StoreError
 from gatewright.store.objects import Store
+
+if TYPE_CHECKING:
+    import pyarrow
 
 FORMAT = 1
 METADATA_KEY = b"gatewright"
@@ -28,10 +30,12 @@ NATIVE = {
 }
 
 Row = TypeVar("Row", bound=msgspec.Struct)
+_encoder = msgspec.json.Encoder()
 
 
 def arrow() -> Any:
     """pyarrow, imported on first use: it is the slowest import of a gate, and can wait until the agents are running."""
+    import pyarrow.json
     import pyarrow.parquet
 
     return pyarrow
@@ -41,12 +45,24 @@ def to_parquet(rows: Sequence[Row], kind: type[Row], metadata: Mapping[str, Any]
     """A Parquet file of the rows, with the format version and `metadata` in its footer."""
     pa = arrow()
     footer = {METADATA_KEY: msgspec.json.encode({"format": FORMAT, **(metadata or {})})}
-    schema = pa.schema([(name, native or "string") for name, native in _columns(kind).items()], footer)
     sink = pa.BufferOutputStream()
-    with pa.parquet.ParquetWriter(sink, schema, compression="zstd", write_statistics=False) as writer:
+    with pa.parquet.ParquetWriter(
+        sink, _schema(kind).with_metadata(footer), compression="zstd", write_statistics=False
+    ) as writer:
         for start in range(0, len(rows), BATCH_ROWS):
-            writer.write_table(_table(rows[start : start + BATCH_ROWS], kind, schema))
+            writer.write_table(to_table(rows[start : start + BATCH_ROWS], kind))
     return bytes(sink.getvalue())
+
+
+def to_table(rows: Sequence[Row], kind: type[Row]) -> "pyarrow.Table":
+    """Make an Arrow table of the rows. Arrow reads them as JSON lines, which imports no pandas."""
+    pa, columns = arrow(), _columns(kind)
+    cells = [_cells(rows, name, native) for name, native in columns.items()]
+    lines = _encoder.encode_lines(map(_line_type(kind), *cells))
+    if not lines:
+        return pa.Table.from_batches([], _schema(kind))
+    read_options = pa.json.ReadOptions(use_threads=False, block_size=len(lines) + 1)
+    return pa.json.read_json(pa.BufferReader(lines), read_options, pa.json.ParseOptions(explicit_schema=_schema(kind)))
 
 
 def from_parquet(data: bytes, kind: type[Row], name: str) -> list[Row]:
@@ -75,15 +91,17 @@ def read_metadata(data: bytes, name: str) -> dict[str, Any]:
     return metadata
 
 
-def rewrite(store: Store, folder: str, kind: type[Row], change: Callable[[Row], Row | None]) -> int:
+def rewrite(
+    store: Store, folder: str, kind: type[Row], change: Callable[[Row], Row | None], *, dry_run: bool = False
+) -> int:
     """Change or remove rows in every file below a folder, and count them. Only erasing personal data may do this."""
     touched = 0
     for key in store.list(folder):
         if key.endswith(".parquet") and (data := store.get(key)):
             rows = from_parquet(data, kind, store.locate(key))
             changed = [change(row) for row in rows]
-            if changed != rows:
-                touched += sum(new != old for new, old in zip(changed, rows, strict=True))
+            touched += sum(new != old for new, old in zip(changed, rows, strict=True))
+            if changed != rows and not dry_run:
                 store.replace(
                     key, to_parquet([row for row in changed if row is not None], kind, read_metadata(data, key))
                 )
@@ -106,25 +124,18 @@ def _columns(kind: type[msgspec.Struct]) -> dict[str, Any]:
     return columns
 
 
-def _table(rows: Sequence[Row], kind: type[Row], schema: Any) -> Any:
-    arrays = [_array(list(map(attrgetter(name), rows)), native) for name, native in _columns(kind).items()]
-    return arrow().Table.from_arrays(arrays, schema=schema)
+def _schema(kind: type[Row]) -> "pyarrow.Schema":
+    return arrow().schema([(name, native or "string") for name, native in _columns(kind).items()])
 
 
-def _array(values: list[Any], native: str | None) -> Any:
-    import numpy as np
+@cache
+def _line_type(kind: type[Row]) -> type[msgspec.Struct]:
+    return msgspec.defstruct("Line", list(kind.__struct_fields__), gc=False)
 
-    pa, present = arrow(), [value is not None for value in values]
-    if native == "bool":
-        buffers = [np.packbits(list(map(bool, values)), bitorder="little")]
-    elif native in ("int64", "float64"):
-        buffers = [np.array([value or 0 for value in values], native)]
-    else:
-        encode = str.encode if native else msgspec.json.Encoder().encode
-        texts = [b"" if value is None else encode(value) for value in values]
-        buffers = [np.array([0, *accumulate(map(len, texts))], np.int32), np.frombuffer(b"".join(texts), np.uint8)]
-    buffers.insert(0, np.packbits(present, bitorder="little"))
-    return pa.Array.from_buffers(pa.type_for_alias(native or "string"), len(values), list(map(pa.py_buffer, buffers)))
+
+def _cells(rows: Sequence[Row], name: str, native: str | None) -> list[Any]:
+    values = list(map(attrgetter(name), rows))
+    return values if native else [None if value is None else _encoder.encode(value).decode() for value in values]
 
 
 def _values(column: Any, field: msgspec.structs.FieldInfo, kind: type[Row]) -> list[Any]:

@@ -29,10 +29,14 @@ class Trace(Struct, gc=False):
     has_root: bool
     pieces: list[Piece]
     """Where its spans are."""
+    is_recorded: bool = False
+    """It is one recorded run, which is whole as it stands."""
 
 
 class TraceBatch(Struct, gc=False):
     recorded: list[Run] = []
+    recorded_pieces: list[Piece] = []
+    """Where each of the recorded runs is."""
     traces: list[Trace] = []
     problems: list[tuple[str, str, int]] = []
 
@@ -96,6 +100,7 @@ def read_shard(shard: Shard) -> TraceBatch:
             elif is_own and isinstance(found, Run):
                 found.source = Source(piece.path, line)
                 result.recorded.append(found)
+                result.recorded_pieces.append(piece)
     for trace_id in list(spans):
         result.traces.append(read_trace(spans.pop(trace_id), list(places[trace_id])))
     return result

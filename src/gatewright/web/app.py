@@ -7,21 +7,21 @@ from typing import Any
 import flask
 import msgspec
 
+from gatewright.curation.promotion import promote
 from gatewright.decisions.archive import Archive
 from gatewright.decisions.labels import add_label
 from gatewright.decisions.signoffs import sign
 from gatewright.errors import GatewrightError
 from gatewright.project import Project
 from gatewright.reports.html import render_page
-from gatewright.tasks import labelling
-from gatewright.tasks.desk import Desk
-from gatewright.tasks.promotion import promote
+from gatewright.web import labels
+from gatewright.web.case_editor import CaseEditor
 
 
 def make_app(project: Project, dataset: str, reviewer: str) -> flask.Flask:
     app = flask.Flask(__name__, static_folder=None)
     app.config.update(TRUSTED_HOSTS=["127.0.0.1", "localhost"], MAX_CONTENT_LENGTH=2**25)
-    desk, archive, one_at_a_time = Desk(project, dataset, reviewer), Archive(project.work), threading.Lock()
+    editor, archive, one_at_a_time = CaseEditor(project, dataset, reviewer), Archive(project.work), threading.Lock()
 
     def label(decision: str, subject: list[Any], passes: bool) -> Any:
         return add_label(project.work, archive, archive.find(decision)[0], tuple(subject), passes, reviewer, None)
@@ -30,11 +30,12 @@ def make_app(project: Project, dataset: str, reviewer: str) -> flask.Flask:
         return sign(project.signoffs, archive.find(decision)[0], reviewer, reason, approved=approved)
 
     actions: dict[str, Any] = {
-        **{name: getattr(desk, name) for name in ("queue", "open", "save", "mask", "undo", "attempt", "change")},
+        **{name: getattr(editor, name) for name in ("queue", "open", "save", "mask", "undo", "change")},
+        "attempt": editor.try_on_baseline,
         "publish": lambda note: promote(dataset, reviewer=reviewer, reason=note or None, project=str(project.root)),
-        "unlabelled": lambda: labelling.next_unlabelled(project),
+        "unlabelled": lambda: labels.next_unlabelled(project),
         "label": label,
-        "reviews": lambda: labelling.open_reviews(project),
+        "reviews": lambda: labels.open_reviews(project),
         "signoff": signoff,
     }
 

@@ -13,7 +13,9 @@ from gatewright.contracts.tools import Tool, writing
 from gatewright.errors import InputError, suggest
 from gatewright.runs import Call, Status
 from gatewright.runs.case import Treatment
+from gatewright.runs.outcome import OutcomeRecord
 from gatewright.store.yaml_file import YamlFile
+from gatewright.user_code.loader import CodeLoader
 
 FROM_CASE = "from_case"
 Text = Annotated[str, Meta(min_length=1)]
@@ -34,7 +36,7 @@ class CheckResult(Struct, frozen=True, gc=False):
     score: float | None = None
     treatment: Treatment | None = None
     """In place of the clause's own, as a preset asks for an unknown outcome."""
-    outcome: dict[str, Any] | None = None
+    outcome: OutcomeRecord | None = None
 
 
 PASS = CheckResult("pass")
@@ -44,7 +46,10 @@ NOT_APPLICABLE = CheckResult("not_applicable")
 class Scope:
     """A clause's surroundings while the contract loads. It notes what the clause names and reads."""
 
-    def __init__(self, file: YamlFile, place: tuple[str | int, ...], tools: Mapping[str, Tool] | None) -> None:
+    def __init__(
+        self, file: YamlFile, place: tuple[str | int, ...], tools: Mapping[str, Tool] | None, code: CodeLoader
+    ) -> None:
+        self.code = code
         self.file, self.place, self.listed = file, place, tools
         self.clause_id = ""
         self.variables: set[str] = set()

@@ -11,9 +11,9 @@ from gatewright.contracts.checks.conditions import require
 from gatewright.contracts.facts import Facts
 from gatewright.errors import InputError
 from gatewright.judges import foundry_catalog
-from gatewright.judges.questions import Evaluator, JudgeAnswer, Question
+from gatewright.judges.questions import Evaluator, Question
 from gatewright.judges.rubrics import Rubric, load_rubric
-from gatewright.runs import Message, Status, digest
+from gatewright.runs import Evidence, Message, Status, digest
 from gatewright.runs.messages import flat_definition
 
 UNASKED = CheckResult("unknown", "No judge was asked.")
@@ -30,7 +30,7 @@ class JudgedCheck(Check):
             return settled
         if self.id not in facts.evidence:
             return UNASKED
-        verdict = msgspec.convert(facts.evidence[self.id], JudgeAnswer)
+        verdict = facts.evidence[self.id]
         if verdict.unsampled:
             return NOT_APPLICABLE
         if verdict.error or verdict.skipped:
@@ -68,7 +68,7 @@ class JudgedCheck(Check):
         """The result, if no judge is needed for it."""
 
     @abstractmethod
-    def read(self, verdict: JudgeAnswer) -> CheckResult: ...
+    def read(self, verdict: Evidence) -> CheckResult: ...
 
 
 class JudgeSyntax(Struct, forbid_unknown_fields=True, kw_only=True):
@@ -106,7 +106,7 @@ class JudgeCheck(JudgedCheck):
         calls = [{"call": call.name, "step": call.step, "succeeded": facts.succeeded(call)} for call in facts.calls]
         return [*rule, *calls, *([{"state": facts.run.state}] if facts.has("state") else [])] if self.rule else []
 
-    def read(self, verdict: JudgeAnswer) -> CheckResult:
+    def read(self, verdict: Evidence) -> CheckResult:
         score, least = self.judge.score(verdict.scores), self.judge.threshold
         parts: dict[str, Status] = {name: "pass" if part >= least else "fail" for name, part in verdict.scores.items()}
         if score >= least:
@@ -132,7 +132,7 @@ class FoundryCheck(JudgedCheck):
             return CheckResult("unknown", f"This evaluator does not support the tool type {', '.join(limited)}.")
         return None
 
-    def read(self, verdict: JudgeAnswer) -> CheckResult:
+    def read(self, verdict: Evidence) -> CheckResult:
         parts: dict[str, Status] = {metric: "pass" if passed else "fail" for metric, passed in verdict.passed.items()}
         if all(verdict.passed.values()):
             return CheckResult("pass", parts=parts)

@@ -12,7 +12,7 @@ from gatewright.contracts.checks.base import NOT_APPLICABLE, PASS, Check, CheckR
 from gatewright.contracts.facts import Facts
 from gatewright.errors import InputError
 from gatewright.runs import case_to_row, to_openai
-from gatewright.user_code.loader import load_function, source_digests
+from gatewright.user_code.loader import source_digests
 
 
 class PythonSyntax(Struct, forbid_unknown_fields=True):
@@ -28,7 +28,7 @@ class PythonCheck(Check):
         value = PythonSyntax(value) if isinstance(value, str) else value
         self.name, self.threshold = value.function, value.threshold
         try:
-            self.function = load_function(value.function, scope.folder)
+            self.function = scope.code.load_function(value.function, scope.folder)
         except InputError as error:
             raise scope.error(str(error)) from None
         parameters = list(inspect.signature(self.function).parameters)

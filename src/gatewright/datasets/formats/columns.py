@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from gatewright.datasets.formats.readers import QUERY_ALIASES, READERS, Cells, Rows
-from gatewright.errors import InputError
+from gatewright.errors import InputError, quoted
 from gatewright.runs import Case, case_from_row, parse_messages, parse_result
 from gatewright.runs.case import CASE_FIELDS
 from gatewright.store.text import read_bytes
@@ -54,7 +54,7 @@ def distinct(cases: Iterable[Case], path: Path) -> list[Case]:
     by_id: dict[str, Case] = {}
     for case in cases:
         if by_id.setdefault(case.id, case) != case:
-            raise InputError(f"Two different cases have the id `{case.id}`. Give each an `id` of its own.", path)
+            raise InputError(f"Two different cases have the id {quoted(case.id)}. Give each an `id` of its own.", path)
     return list(by_id.values())
 
 
@@ -74,7 +74,7 @@ def _case(row: Any) -> Case:
         raise InputError("`messages` has no user turn to run. Add one.")
     if not ((case.query or "").strip() or case.messages or case.turns):
         filled = ", ".join(name for name, value in row.items() if value)
-        raise InputError(f"This row has no `query`, `messages` or `turns`. It has: {filled[:200]}.")
+        raise InputError(f"This row has no `query`, `messages` or `turns`. It has: {quoted(filled[:200])}.")
     return case
 
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from gatewright.errors import InputError
+from gatewright.errors import InputError, quoted
 from gatewright.store.text import decode
 
 Rows = Iterator[tuple[int, Any]]
@@ -74,7 +74,7 @@ def workbook_rows(data: bytes, path: Path) -> Rows:
         names = [sheet.name for sheet in book.sheets_metadata if sheet.visible == calamine.SheetVisibleEnum.Visible]
         sheets = [_grid(book.get_sheet_by_name(name, load_merged_cells=True)) for name in names]
     except calamine.CalamineError as error:
-        raise InputError(f"This is not a readable workbook ({error}). Save it again as xlsx.", path) from None
+        raise InputError(f"This is not a readable workbook ({quoted(error)}). Save it again as xlsx.", path) from None
     texts = [[[_cell_text(cell) for cell in row] for row in sheet] for sheet in sheets]
     for sheet in [sheet for sheet in texts if any(map(_is_header, sheet[:TITLE_ROWS]))] or texts:
         yield from _table(enumerate(sheet, 1), path)
@@ -106,7 +106,7 @@ def _table(rows: Iterable[tuple[int, list[str]]], path: Path) -> Rows:
         if any(cells) and not header:
             header = cells
             if repeated := next((name for name in header if name and header.count(name) > 1), None):
-                raise InputError(f"Two columns are named `{repeated}`. Rename one.", path, line)
+                raise InputError(f"Two columns are named {quoted(repeated)}. Rename one.", path, line)
         elif any(cells[len(header) :]):
             raise InputError("This row has more cells than the header. Quote a cell that holds a comma.", path, line)
         elif any(cells):

@@ -8,8 +8,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from gatewright import ToolError
-from gatewright.runs import Case
+from gatewright import Case, ToolError
 
 Env = dict[str, str]
 SCHEMA = """

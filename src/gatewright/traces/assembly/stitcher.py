@@ -17,14 +17,14 @@ class Stitcher:
         self._latest: OrderedDict[str, Run] = OrderedDict()
         self._forgotten: set[int] = set()
 
-    def add(self, runs: list[Run]) -> Iterator[Run]:
-        """The runs in order of time. One that a later trace may continue is held back."""
+    def add(self, runs: list[Run], *, are_whole: bool = False) -> Iterator[Run]:
+        """The runs in order of time. One that a later trace may continue is held back, unless they `are_whole`."""
         for run in sorted(runs, key=_time):
             for call in (run.calls or ()) if self._open else ():
                 if call.ok is not None and (earlier := self._open.pop((run.query, call.id), None)):
                     run.usage, run.time = total_usage([earlier.usage, run.usage]), earlier.time
                     run.metadata["earlier_traces"] = [*earlier.metadata.get("earlier_traces", ()), earlier.trace_id]
-            if is_unanswered(run):
+            if is_unanswered(run) and not are_whole:
                 key = run.query, run.messages[-1].calls[0].id
                 yield from filter(None, [self._open.pop(key, None)])
                 self._open[key] = run

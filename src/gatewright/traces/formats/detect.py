@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from gatewright.errors import InputError
+from gatewright.errors import InputError, quoted
 from gatewright.runs import Run
 from gatewright.store.text import decode
 from gatewright.traces.formats import appinsights, jaeger, langfuse, langsmith, otlp, sdk
@@ -97,5 +97,7 @@ def _in_object(document: Any) -> list[Decoded]:
     if isinstance(inner := document.get("spans") or document.get("data"), list) and inner:
         return [found for item in inner for found in _in_object(item)]
     keys = ", ".join(key for key in list(document)[:6] if key.isidentifier())
-    seems = next((kind for key, kind in OTHER_KINDS.items() if key in document), f"an object with the keys {keys}")
+    seems = next(
+        (kind for key, kind in OTHER_KINDS.items() if key in document), f"an object with the keys {quoted(keys)}"
+    )
     return [f"This is not a run or a span, but {seems}. A recorded run needs `messages`, or `query` and `response`."]

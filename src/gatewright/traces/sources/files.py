@@ -13,7 +13,7 @@ from typing import IO, Any, cast
 
 import msgspec
 
-from gatewright.errors import InputError
+from gatewright.errors import InputError, quoted
 from gatewright.traces.sources.remote import matching, open_raw
 
 BINARY_SUFFIXES = (".pb", ".binpb", ".proto", ".protobuf")
@@ -61,7 +61,9 @@ def opened(path: Path) -> Iterator[IO[bytes]]:
         with open_raw(path) as raw:
             yield cast(IO[bytes], gzip.GzipFile(fileobj=raw)) if path.suffix.lower() == ".gz" else raw
     except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"The file cannot be read: {error}.", path) from None
+        raise InputError(
+            f"The file cannot be read: {getattr(error, 'strerror', None) or quoted(error)}.", path
+        ) from None
 
 
 def read_whole(file: IO[bytes], path: Path) -> bytes:

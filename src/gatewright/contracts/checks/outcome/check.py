@@ -13,12 +13,13 @@ from gatewright.contracts.facts import Facts
 from gatewright.errors import InputError
 from gatewright.outcomes.actions import ACTIONS, action_of_tool, words_for
 from gatewright.outcomes.claims import Classifier
-from gatewright.outcomes.findings import CHECKER_VERSION, Observation, OutcomeFindings, findings_of
+from gatewright.outcomes.findings import CHECKER_VERSION, Observation, findings_of
 from gatewright.outcomes.presets import PRESETS
 from gatewright.outcomes.probes import Probe
-from gatewright.outcomes.records import OutcomeRecord, state_digest
-from gatewright.runs import Status, digest
+from gatewright.outcomes.records import state_digest
+from gatewright.runs import Evidence, Status, digest
 from gatewright.runs.json_values import as_text
+from gatewright.runs.outcome import OutcomeFindings, OutcomeRecord
 from gatewright.store.text import read_text
 from gatewright.user_code.loader import source_digests
 
@@ -58,7 +59,7 @@ class OutcomeCheck(Check):
         self.expects = None if value.postcondition else "expected_state"
         scope.case_fields_read |= {"expected_findings"}
         try:
-            self.probe = Probe(value.probe, scope.folder) if value.probe else None
+            self.probe = Probe(value.probe, scope.folder, scope.code) if value.probe else None
             self.receipts = _receipts(read_text(scope.folder / value.receipts)) if value.receipts else {}
         except InputError as error:
             raise scope.error(str(error)) from None
@@ -66,10 +67,10 @@ class OutcomeCheck(Check):
             sorted(source_digests(self.probe.function).values()) if self.probe and self.probe.function else []
         )
 
-    def is_settled(self, facts: Facts, probed: dict[str, Any]) -> bool:
+    def is_settled(self, facts: Facts, probed: Evidence) -> bool:
         """Whether reading the state again could not change the finding."""
         evidence = ActionEvidence(self, facts, probed)
-        return probed.get("after") is not None and (
+        return probed.after is not None and (
             (bool(evidence.holds) and evidence.commit != "pending") or evidence.commit in ("rejected", "not_applicable")
         )
 
@@ -91,13 +92,15 @@ class OutcomeCheck(Check):
         parts: dict[str, Status] = named | {"evidence_complete": "pass" if found.evidence_complete else "unknown"}
         for number, holds in enumerate(evidence.records.values(), 1):
             parts[f"record {number}"] = "pass" if holds else "fail"
-        record = msgspec.to_builtins(self._record(evidence, seen, found))
+        record = self._record(evidence, seen, found)
         if status == "pass":
             return CheckResult("pass", parts=parts, outcome=record)
-        lacking = [*evidence.lacking(), *filter(None, [(probed or {}).get("error")])]
+        lacking = evidence.lacking()
+        if probed and probed.error:
+            lacking.append(probed.error)
         message = f"Execution {found.execution_ok}, state {found.state_ok}, claim {found.claim_ok}."
         message += (
-            f" Missing: {', '.join(lacking)}." * bool(lacking) + f" Next: {record['on_failure'].replace('_', ' ')}."
+            f" Missing: {', '.join(lacking)}." * bool(lacking) + f" Next: {str(record.on_failure).replace('_', ' ')}."
         )
         shown = f"commit = {seen.commit}, claim = {evidence.claim}, state = {facts.quote(evidence.after, 'state')}"
         act = found.claim_ok == "fail" or (found.execution_ok == "fail" and bool(evidence.calls))

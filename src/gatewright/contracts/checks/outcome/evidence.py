@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 from gatewright.contracts.expressions import Expression
 from gatewright.contracts.facts import Facts
 from gatewright.outcomes.claims import CLASSES, ClaimClass
-from gatewright.outcomes.findings import Commit, Observation
+from gatewright.outcomes.findings import Observation
 from gatewright.outcomes.records import is_older
-from gatewright.runs import Call, Status
+from gatewright.runs import Call, Evidence, Status
 from gatewright.runs.json_values import matches
+from gatewright.runs.outcome import Commit
 
 if TYPE_CHECKING:
     from gatewright.contracts.checks.outcome.check import OutcomeCheck
@@ -32,7 +33,7 @@ IDLE: tuple[ClaimClass, ...] = ("none", "promise", "question", "handoff")
 
 
 class ActionEvidence:
-    def __init__(self, clause: "OutcomeCheck", facts: Facts, probed: dict[str, Any] | None) -> None:
+    def __init__(self, clause: "OutcomeCheck", facts: Facts, probed: Evidence | None) -> None:
         self.clause, self.facts = clause, facts
         self.calls = [call for call in facts.calls if call.name in clause.tools]
         self.before = self.after = None
@@ -40,10 +41,12 @@ class ActionEvidence:
         self.receipt = clause.receipts.get(str(self.operation_id), {})
         carried = facts.run.state
         is_pair = isinstance(carried, dict) and "after" in carried and carried.keys() <= {"before", "after"}
-        known = probed or (
-            carried if is_pair else {"before": self.receipt.get("before"), "after": self.receipt.get("state", carried)}
-        )
-        self.before, self.after = known.get("before"), known.get("after")
+        if probed:
+            self.before, self.after = probed.before, probed.after
+        elif is_pair:
+            self.before, self.after = carried.get("before"), carried["after"]
+        else:
+            self.before, self.after = self.receipt.get("before"), self.receipt.get("state", carried)
         self.expected = facts.case.expected_state if facts.case else None
 
     def value(self, expression: Expression | None, call: Call | None = None) -> Any:

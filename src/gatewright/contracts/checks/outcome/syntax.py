@@ -6,9 +6,9 @@ from msgspec import Meta, Struct
 
 from gatewright.contracts.checks.base import Text, ToolNames
 from gatewright.outcomes.claims import ClaimClass, Phrases
-from gatewright.outcomes.findings import Commit
 from gatewright.outcomes.presets import FailureRoute, PresetName
 from gatewright.outcomes.probes import ProbeSyntax
+from gatewright.runs.outcome import Commit
 
 
 class Entity(Struct, forbid_unknown_fields=True):

@@ -1,0 +1,1 @@
+"""Takes cases from production and from files, through review, into a dataset."""

@@ -1,0 +1,1 @@
+"""Turns runs into findings, with the evidence that judges and probes gather."""
