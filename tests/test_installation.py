@@ -23,7 +23,7 @@ def run(*command):
 
 
 def wheel():
-    run("git", "clone", "--quiet", ROOT, "source")
+    run("git", "clone", "--quiet", "--config", "core.symlinks=false", ROOT, "source")
     run(UV, "build", "--quiet", "--wheel", "--out-dir", "dist", "source")
     (built,) = Path("dist").glob("*.whl")
     assert {name.partition("/")[0].partition("-")[0] for name in zipfile.ZipFile(built).namelist()} == {"gatewright"}
@@ -39,3 +39,16 @@ def test_the_last_commit_installs_and_runs_outside_the_checkout(package):
     assert "PASS" in run("env/bin/gatewright", "gate", "--project", "shop", "--html", "report.html")
     run("env/bin/python", "-c", "from gatewright.judges.rubrics import load_rubric; load_rubric('safety', None)")
     assert list(Path("env").rglob("web/pages/review.html"))
+
+
+def test_git_holds_no_symbolic_link():
+    assert "\n120000 " not in "\n" + run("git", "-C", ROOT, "ls-files", "--stage")
+
+
+def test_a_new_file_imports_without_a_reinstall():
+    run("git", "clone", "--quiet", ROOT, "source")
+    run(UV, "venv", "--quiet", "--python", sys.executable, "env")
+    run(UV, "pip", "install", "--quiet", "--python", "env", "--no-deps", "--editable", "source")
+    for folder in ("flows", "tasks", "src/gatewright"):
+        Path("source", folder, "new.py").touch()
+    run("env/bin/python", "-c", "import gatewright.flows.new, gatewright.tasks.new, gatewright.new")
