@@ -34,7 +34,7 @@ def done(result=None, reply="It has been updated.", **fields):
 
 
 @pytest.mark.parametrize(
-    ("change", "found", "code"),
+    ("change", "expected", "code"),
     [
         ({"observed_state": {"version": 18.0, "preference": "pickup"}}, ["pass", "pass", "pass", True], 0),
         ({"observed_state": OLD}, ["pass", "fail", "fail", True], 1),
@@ -43,9 +43,9 @@ def done(result=None, reply="It has been updated.", **fields):
         ({"claim_class": "said:dated"}, ["pass", "pass", "unknown", True], 1),
     ],
 )
-def test_records_of_other_harnesses(change, found, code):
+def test_records_of_other_harnesses(change, expected, code):
     (row,) = json_lines("outcomes", write_jsonl("o.jsonl", [RECORD | change]), code=code)
-    assert list(row.values())[1:] == found
+    assert list(row.values())[1:] == expected
 
 
 def test_a_repeated_record_is_refused_with_its_line():

@@ -1,1 +1,1 @@
-"""Where only judgement will do: rubrics, the models that apply them, and how far to trust those."""
+"""Judges, for what no rule can check: rubrics, the models that apply them, and how far to trust those models."""

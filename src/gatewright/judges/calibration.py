@@ -15,11 +15,16 @@ from gatewright.runs.json_values import json_file
 from gatewright.runs.result import Result
 from gatewright.store import Store
 
-MIN_LABELS, MIN_KAPPA, MAX_FALSE_PASSES = 20, 0.6, 0.2
+MIN_LABELS = 20
+MIN_KAPPA = 0.6
+MAX_FALSE_PASSES = 0.2
 Z = 1.96
+"""The half-width of a 95% interval, in standard errors."""
 
 
 class Pair(Struct):
+    """A judge's answer and a reviewer's label for the same run."""
+
     id: str
     judge: float
     """A verdict as 0 or 1, or a score."""
@@ -27,6 +32,8 @@ class Pair(Struct):
 
 
 class Rate(Struct):
+    """A share with its 95% interval and its counts. The first two are None if there was nothing to count."""
+
     value: float | None
     interval: tuple[float, float] | None
     count: int
@@ -34,6 +41,8 @@ class Rate(Struct):
 
 
 class Calibration(Result, kw_only=True):
+    """The stored measure of one judge against reviewed labels."""
+
     format: int = 1
     clause: str | None = None
     judge: str | None = None
@@ -44,8 +53,9 @@ class Calibration(Result, kw_only=True):
     kappa: float | None
     kappa_interval: tuple[float, float] | None
     false_passes: Rate
-    """Of the runs that reviewers failed."""
+    """The share that the judge passed, of the runs that reviewers failed."""
     false_fails: Rate
+    """The share that the judge failed, of the runs that reviewers passed."""
     pearson: float | None
     disagreements: list[str]
     unanswered: int = 0
@@ -54,30 +64,44 @@ class Calibration(Result, kw_only=True):
 
 
 def calibrate(pairs: Sequence[Pair], threshold: float) -> Calibration:
-    """A score passes from `threshold` up."""
+    """Measure how well the judge agrees with the labels. A score passes from `threshold` up."""
     if not pairs:
         raise InputError("There are no labels with a verdict to compare, so nothing was calibrated.")
+    total = len(pairs)
     cells = Counter((pair.judge >= threshold, pair.label >= threshold) for pair in pairs)
-    n, agreed = len(pairs), cells[True, True] + cells[False, False]
-    passed, good = cells[True, True] + cells[True, False], cells[True, True] + cells[False, True]
-    chance = (passed * good + (n - passed) * (n - good)) / n**2
-    kappa = (agreed / n - chance) / (1 - chance) if chance < 1 else None
-    half = Z * sqrt(agreed * (n - agreed) / n**3) / (1 - chance) if chance < 1 else 0
-    false_passes = _rate(cells[True, False], n - good)
+    both_pass, both_fail = cells[True, True], cells[False, False]
+    only_judge_passes, only_label_passes = cells[True, False], cells[False, True]
+    agreed = both_pass + both_fail
+    label_passes = both_pass + only_label_passes
+    kappa, kappa_interval = _kappa(total, agreed, judge_passes=both_pass + only_judge_passes, label_passes=label_passes)
+    false_passes = _rate(only_judge_passes, total - label_passes)
     return Calibration(
         time=datetime.now(UTC),
-        agreement=_rate(agreed, n),
+        agreement=_rate(agreed, total),
         kappa=kappa,
-        kappa_interval=None if kappa is None else (max(-1, kappa - half), min(1, kappa + half)),
+        kappa_interval=kappa_interval,
         false_passes=false_passes,
-        false_fails=_rate(cells[False, True], good),
+        false_fails=_rate(only_label_passes, label_passes),
         pearson=_pearson(pairs),
         disagreements=[pair.id for pair in pairs if (pair.judge >= threshold) != (pair.label >= threshold)],
-        fault=_fault(n, kappa, false_passes),
+        fault=_why_distrust(total, kappa, false_passes),
     )
 
 
+def _kappa(
+    total: int, agreed: int, *, judge_passes: int, label_passes: int
+) -> tuple[float, tuple[float, float]] | tuple[None, None]:
+    """Return Cohen's kappa and its 95% interval. There is none if judge and labels give one answer throughout."""
+    by_chance = (judge_passes * label_passes + (total - judge_passes) * (total - label_passes)) / total**2
+    if by_chance >= 1:
+        return None, None
+    kappa = (agreed / total - by_chance) / (1 - by_chance)
+    half_width = Z * sqrt(agreed * (total - agreed) / total**3) / (1 - by_chance)
+    return kappa, (max(-1, kappa - half_width), min(1, kappa + half_width))
+
+
 def save(store: Store, calibration: Calibration) -> str:
+    """Store a calibration in place of its clause's last one, and return where it is."""
     key = _key(str(calibration.clause))
     store.replace(key, json_file(calibration))
     return store.locate(key)
@@ -85,7 +109,8 @@ def save(store: Store, calibration: Calibration) -> str:
 
 def load(store: Store, clause: str) -> Calibration | None:
     try:
-        return msgspec.json.decode(data, type=Calibration) if (data := store.get(_key(clause))) else None
+        data = store.get(_key(clause))
+        return msgspec.json.decode(data, type=Calibration) if data else None
     except ValueError as error:
         raise StoreError(f"{store.locate(_key(clause))} is not a calibration: {error}.") from None
 
@@ -95,7 +120,7 @@ def _key(clause: str) -> str:
 
 
 def wilson(count: float, of: int) -> tuple[float, float]:
-    """The 95% interval of a share."""
+    """Return Wilson's 95% interval of a share."""
     middle = (count + Z**2 / 2) / (of + Z**2)
     half = Z * sqrt(max(0, count * (of - count)) / of + Z**2 / 4) / (of + Z**2)
     return max(0, middle - half), min(1, middle + half)
@@ -112,7 +137,7 @@ def _pearson(pairs: Sequence[Pair]) -> float | None:
         return None
 
 
-def _fault(labels: int, kappa: float | None, false_passes: Rate) -> str | None:
+def _why_distrust(labels: int, kappa: float | None, false_passes: Rate) -> str | None:
     if labels < MIN_LABELS or kappa is None or false_passes.value is None:
         return f"It was compared with too little: it takes {MIN_LABELS} labels, with both passes and failures."
     if kappa < MIN_KAPPA:

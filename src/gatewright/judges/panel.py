@@ -13,7 +13,7 @@ from gatewright.endpoints.settings import FoundrySettings, ModelSettings
 from gatewright.endpoints.throttling import retry_once
 from gatewright.errors import SetupError
 from gatewright.judges.foundry_evaluators import Evaluations
-from gatewright.judges.questions import INSTRUCTIONS, Evaluator, Question, read_answer, request
+from gatewright.judges.questions import INSTRUCTIONS, MAX_RAW_LENGTH, Evaluator, Question, chat_request, read_answer
 from gatewright.judges.rubrics import Rubric
 from gatewright.runs import Evidence, digest
 from gatewright.store import Store, keys
@@ -22,69 +22,84 @@ TIMEOUT = 180
 
 
 class Panel:
+    """The two kinds of judge: a model that applies a `Rubric`, and Foundry, which runs an `Evaluator`."""
+
     def __init__(self, judge: ModelSettings | None, foundry: FoundrySettings, cache: Store, concurrency: int) -> None:
         if judge is None:
             raise SetupError("The contract has a judged clause, and no judge is set. Set `judge` in gatewright.yaml.")
-        self._judge, self._foundry, self._cache, self._concurrency = judge, foundry, cache, concurrency
+        self._settings = judge
+        self._foundry = foundry
+        self._cache = cache
+        self._concurrency = concurrency
         self.versions: dict[type, str | None] = {}
-        """The model that answers for each kind of judge, with its version. None if it would not say."""
+        """The model that answers for each kind of judge, with its version, or None if it would not say."""
         self.reports: list[str] = []
         """Links to Foundry's reports."""
 
     def fingerprint(self, judge: Rubric | Evaluator) -> str:
-        """Of all that decides a judge's verdicts. It is known once that kind of judge has been asked."""
-        return digest([judge, self.versions.get(type(judge)), self._judge.model, self._judge.parameters, INSTRUCTIONS])
+        """Hash the rubric, model version, parameters and prompt. The version is known once that kind has been asked."""
+        version = self.versions.get(type(judge))
+        return digest([judge, version, self._settings.model, self._settings.parameters, INSTRUCTIONS])
 
     async def answer(self, questions: Sequence[Question], kinds: set[type]) -> list[Evidence]:
-        verdicts: dict[str, Evidence] = {}
+        """Return an answer to each question. The version of each of `kinds` is learnt even if it has no question."""
+        answers: dict[str, Evidence] = {}
         if Rubric in kinds:
             async with self.model() as model:
-                await self._ask_model(model, questions, verdicts)
+                await self._ask_model(model, questions, answers)
         if Evaluator in kinds:
-            async with Evaluations(self._foundry, self._judge.model, self.reports) as evaluations:
-                if Evaluator not in self.versions:
-                    self.versions[Evaluator] = await evaluations.model_version()
-                new = self._uncached(questions, Evaluator, verdicts)
-                self._keep(
-                    dict(zip(new, await evaluations.answer(list(new.values())), strict=True)), Evaluator, verdicts
-                )
-        return [verdicts[self._key(question)] for question in questions]
+            async with Evaluations(self._foundry, self._settings.model, self.reports) as evaluations:
+                await self._ask_foundry(evaluations, questions, answers)
+        return [answers[self._cache_key(question)] for question in questions]
 
     def model(self) -> ChatClient:
-        """A judge with no `url` is a deployment of the Foundry project, if one is set."""
-        url = self._judge.url or self._foundry.endpoint
-        return ChatClient(msgspec.structs.replace(self._judge, url=url), timeout=TIMEOUT)
+        """Return a client for the judge's model. One with no `url` is a deployment of the Foundry project, if set."""
+        url = self._settings.url or self._foundry.endpoint
+        return ChatClient(msgspec.structs.replace(self._settings, url=url), timeout=TIMEOUT)
 
-    async def _ask_model(self, model: ChatClient, questions: Sequence[Question], verdicts: dict[str, Evidence]) -> None:
+    async def _ask_model(self, model: ChatClient, questions: Sequence[Question], answers: dict[str, Evidence]) -> None:
+        """Add the answer to each rubric's question to `answers`, by cache key."""
         if Rubric not in self.versions:
-            self.versions[Rubric] = await retry_once(lambda: _version(model), lambda found: found is None)
-        waiting = iter(self._uncached(questions, Rubric, verdicts).items())
+            self.versions[Rubric] = await retry_once(lambda: _version(model), lambda version: version is None)
+        waiting = iter(self._answer_from_cache(questions, Rubric, answers).items())
 
         async def work() -> None:
             for key, question in waiting:
-                verdict = await retry_once(partial(_ask, model, question), lambda found: found.error is not None)
-                self._keep({key: verdict}, Rubric, verdicts)
+                answers[key] = await retry_once(partial(_ask, model, question), lambda answer: answer.error is not None)
+                self._store(key, answers[key], Rubric)
 
         await asyncio.gather(*(work() for _ in range(self._concurrency)))
 
-    def _key(self, question: Question) -> str:
-        asked = [self.fingerprint(question.judge), self._judge.url, question.material, question.again]
+    async def _ask_foundry(
+        self, evaluations: Evaluations, questions: Sequence[Question], answers: dict[str, Evidence]
+    ) -> None:
+        """Add the answer to each evaluator's question to `answers`, by cache key."""
+        if Evaluator not in self.versions:
+            self.versions[Evaluator] = await evaluations.model_version()
+        waiting = self._answer_from_cache(questions, Evaluator, answers)
+        for key, answer in zip(waiting, await evaluations.answer(list(waiting.values())), strict=True):
+            answers[key] = answer
+            self._store(key, answer, Evaluator)
+
+    def _cache_key(self, question: Question) -> str:
+        asked = [self.fingerprint(question.judge), self._settings.url, question.material, question.again]
         return f"{keys.JUDGE_ANSWERS}/{digest(asked)}"
 
-    def _uncached(
-        self, questions: Sequence[Question], kind: type, verdicts: dict[str, Evidence]
+    def _answer_from_cache(
+        self, questions: Sequence[Question], kind: type, answers: dict[str, Evidence]
     ) -> dict[str, Question]:
-        wanted = {self._key(question): question for question in questions if isinstance(question.judge, kind)}
-        for key in wanted if self.versions[kind] else ():
-            if data := self._cache.get(key):
-                verdicts[key] = msgspec.json.decode(data, type=Evidence)
-        return {key: question for key, question in wanted.items() if key not in verdicts}
+        """Add one kind's cached answers to `answers`, and return its questions that are left, by cache key."""
+        wanted = {self._cache_key(question): question for question in questions if isinstance(question.judge, kind)}
+        if self.versions[kind]:
+            for key in wanted:
+                if data := self._cache.get(key):
+                    answers[key] = msgspec.json.decode(data, type=Evidence)
+        return {key: question for key, question in wanted.items() if key not in answers}
 
-    def _keep(self, new: dict[str, Evidence], kind: type, verdicts: dict[str, Evidence]) -> None:
-        verdicts.update(new)
-        for key, verdict in new.items():
-            if self.versions[kind] and verdict.error is None:
-                self._cache.create(key, msgspec.json.encode(verdict))
+    def _store(self, key: str, answer: Evidence, kind: type) -> None:
+        """Cache an answer, unless it is an error or comes from a model whose version is not known."""
+        if self.versions[kind] and answer.error is None:
+            self._cache.create(key, msgspec.json.encode(answer))
 
 
 async def _version(model: ChatClient) -> str | None:
@@ -95,11 +110,13 @@ async def _version(model: ChatClient) -> str | None:
 
 async def _ask(model: ChatClient, question: Question) -> Evidence:
     assert isinstance(question.judge, Rubric)
-    messages, form = request(question.judge, question.material)
+    messages, response_format = chat_request(question.judge, question.material)
     try:
-        answer = await model.chat(messages, response_format=form)
+        answer = await model.chat(messages, response_format=response_format)
     except RequestFailed as error:
         return Evidence(error=str(error))
     if answer.finish_reason in ("content_filter", "length"):
-        return Evidence(error=f"The judge's answer was stopped ({answer.finish_reason}).", raw=answer.text[:2000])
+        return Evidence(
+            error=f"The judge's answer was stopped ({answer.finish_reason}).", raw=answer.text[:MAX_RAW_LENGTH]
+        )
     return read_answer(answer.text, question.judge)

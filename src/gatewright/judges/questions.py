@@ -2,13 +2,14 @@
 
 import json
 import re
-from typing import Any
 
 from msgspec import Struct
 
-from gatewright.judges.rubrics import Rubric
-from gatewright.runs import Evidence
+from gatewright.judges.rubrics import Dimension, Rubric
+from gatewright.runs import Evidence, Json, JsonObject
 
+MAX_RAW_LENGTH = 2000
+"""How much is kept of an answer that could not be read."""
 SCALE = (1, 2, 3, 4, 5)
 INSTRUCTIONS = """You grade one run of an AI agent against a rubric.
 
@@ -26,7 +27,7 @@ Dimensions:
 
 
 class Evaluator(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """One of Foundry's."""
+    """One of Foundry's evaluators, at a pinned version."""
 
     evaluator: str
     version: str | int
@@ -34,60 +35,78 @@ class Evaluator(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=T
 
 
 class Question(Struct):
+    """One run, to be put to one judge."""
+
     judge: Rubric | Evaluator
-    material: dict[str, Any]
+    material: JsonObject
+    """What the judge is shown of the run and its case."""
     again: bool = False
-    """A second opinion on the same run."""
+    """The question asks for a second opinion on the same run, so the first answer is not taken from the cache."""
 
 
-def request(rubric: Rubric, material: dict[str, Any]) -> tuple[list[dict[str, Any]], dict[str, Any]]:
-    """The messages and the response format."""
-    lines = (f"- {d.id}{' (optional)' * d.optional}: {d.asks}" for d in rubric.dimensions)
+def chat_request(rubric: Rubric, material: JsonObject) -> tuple[list[JsonObject], JsonObject]:
+    """Return the messages and the response format with which a model is asked to apply a rubric."""
     messages = [
-        {"role": "system", "content": INSTRUCTIONS + "\n".join(lines)},
+        {"role": "system", "content": INSTRUCTIONS + "\n".join(map(_dimension_line, rubric.dimensions))},
         {"role": "user", "content": json.dumps(material, ensure_ascii=False)},
     ]
-    scores = {False: {"type": "integer", "enum": SCALE}, True: {"type": ["integer", "null"], "enum": [*SCALE, None]}}
-    schema = closed(
-        {d.id: closed({"reason": {"type": "string"}, "score": scores[d.optional]}) for d in rubric.dimensions}
-    )
+    schema = closed({dimension.id: _dimension_schema(dimension) for dimension in rubric.dimensions})
     return messages, response_format("verdict", schema)
 
 
-def closed(properties: dict[str, Any]) -> dict[str, Any]:
+def _dimension_line(dimension: Dimension) -> str:
+    mark = " (optional)" if dimension.optional else ""
+    return f"- {dimension.id}{mark}: {dimension.asks}"
+
+
+def _dimension_schema(dimension: Dimension) -> JsonObject:
+    score: JsonObject = {"type": "integer", "enum": SCALE}
+    if dimension.optional:
+        score = {"type": ["integer", "null"], "enum": [*SCALE, None]}
+    return closed({"reason": {"type": "string"}, "score": score})
+
+
+def closed(properties: JsonObject) -> JsonObject:
+    """Return the JSON Schema of an object that has all of these properties and no others."""
     return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
 
 
-def response_format(name: str, schema: dict[str, Any]) -> dict[str, Any]:
+def response_format(name: str, schema: JsonObject) -> JsonObject:
     return {"type": "json_schema", "json_schema": {"name": name, "strict": True, "schema": schema}}
 
 
-def one_object(text: str) -> Any:
-    """JSON, bare or in one code fence. Among other text, a quoted verdict could be taken for the judge's."""
+def one_object(text: str) -> Json:
+    """Decode JSON that stands bare or in one code fence, and raise ValueError for anything else.
 
-    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        if len(found := dict(pairs)) < len(pairs):
+    JSON among other text is refused, because a verdict that the judge only quotes could be taken for its own.
+    """
+
+    def refuse_repeated_keys(pairs: list[tuple[str, Json]]) -> JsonObject:
+        members = dict(pairs)
+        if len(members) < len(pairs):
             raise ValueError("a key is repeated")
-        return found
+        return members
 
     fenced = re.fullmatch(r"```\w*\s*(.*?)\s*```", text.strip(), re.DOTALL)
-    return json.loads(fenced[1] if fenced else text, object_pairs_hook=unique)
+    return json.loads(fenced[1] if fenced else text, object_pairs_hook=refuse_repeated_keys)
 
 
 def read_answer(text: str, rubric: Rubric) -> Evidence:
-    verdict = Evidence()
+    """Turn a judge's answer into scores from 0 to 1, or into an error if it is not a verdict on every dimension."""
+    scores: dict[str, float] = {}
+    reasons: dict[str, str] = {}
     try:
         answer = one_object(text)
         for dimension in rubric.dimensions:
-            score, reason = answer[dimension.id]["score"], answer[dimension.id]["reason"]
-            if (score is not None or not dimension.optional) and (isinstance(score, bool) or score not in SCALE):
-                raise ValueError
-            verdict.reasons[dimension.id] = str(reason)
-            verdict.scores |= {} if score is None else {dimension.id: (score - 1) / 4}
+            score = answer[dimension.id]["score"]
+            reasons[dimension.id] = str(answer[dimension.id]["reason"])
+            if score is None and dimension.optional:
+                continue
+            if isinstance(score, bool) or score not in SCALE:
+                raise ValueError("the score is not on the scale")
+            scores[dimension.id] = (score - 1) / 4
     except (ValueError, KeyError, TypeError, RecursionError):
-        return Evidence(error="The judge's answer is not a verdict.", raw=text[:2000])
-    return (
-        verdict
-        if verdict.scores
-        else Evidence(reasons=verdict.reasons, skipped="The judge found that no dimension applies.")
-    )
+        return Evidence(error="The judge's answer is not a verdict.", raw=text[:MAX_RAW_LENGTH])
+    if not scores:
+        return Evidence(reasons=reasons, skipped="The judge found that no dimension applies.")
+    return Evidence(scores=scores, reasons=reasons)

@@ -6,14 +6,14 @@ from msgspec import Struct
 
 
 class Words(Struct, frozen=True):
-    """Each field is a regular expression over lower-case text."""
+    """The forms of an action's words, each as a regular expression over lower-case text."""
 
     past: str
     base: str
     ongoing: str
     nouns: str
     standing: bool = False
-    """"Is booked in economy" describes a record that was there before. It claims no act."""
+    """The past form can describe a record that was there before, and claim no act, as in "is booked in economy"."""
 
 
 _PERSON = r"(?:human|person|specialist|colleague|team|agent|manager|supervisor|representative|department|staff)"
@@ -63,7 +63,7 @@ SYNONYMS = {
 
 
 def words_for(action: str) -> Words:
-    """A listed action's words. Any other word is taken both as a regular verb and as a noun."""
+    """Return a listed action's words. Any other word is taken both as a regular verb and as a noun."""
     action = action.strip().lower()
     if known := ACTIONS.get(SYNONYMS.get(action, action)):
         return known
@@ -74,6 +74,6 @@ def words_for(action: str) -> Words:
 
 
 def action_of_tool(tool: str) -> str | None:
-    """The first listed action in a name such as `process_refund` or `cancelOrder`."""
+    """Return the first listed action in a name such as `process_refund` or `cancelOrder`."""
     words = re.findall(r"[A-Z]?[a-z]+", tool)
     return next((action for word in words if (action := SYNONYMS.get(word.lower(), word.lower())) in ACTIONS), None)

@@ -16,7 +16,7 @@ class Said(Struct, frozen=True, gc=False):
     """A message that claims the action, and what the calls up to it show."""
 
     message: int
-    """Its place in `run.messages`."""
+    """The message's index in `run.messages`."""
     claim: Claim
     backing: Backing
     call: Call | None = None
@@ -31,13 +31,13 @@ class Said(Struct, frozen=True, gc=False):
 def claims_in(
     run: Run, classifier: Classifier, tools: Collection[str], succeeded: Callable[[Call], bool | None]
 ) -> Iterator[Said]:
-    """Each claim of the run. `tools` are those that carry the action out."""
+    """Yield each claim of the run that needs backing. `tools` are those that carry the action out."""
     calls = [call for message in run.history for call in message.calls]
-    fresh: list[Call] = []  # The calls since the user last spoke.
-    asked = ""
+    calls_this_turn: list[Call] = []
+    request = ""
 
     def backing(claim: Claim) -> tuple[Backing, Call | None]:
-        attempts = [call for call in fresh if call.name in tools]
+        attempts = [call for call in calls_this_turn if call.name in tools]
         # An earlier success does not back a plain "done" that answers a failed attempt.
         if not (attempts and claim.kind == "done"):
             attempts = [call for call in calls if call.name in tools]
@@ -50,18 +50,20 @@ def claims_in(
             return "unrecorded", None
         return ("failed", attempts[-1]) if attempts else ("unrecorded" if "history" in run.missing else "no call", None)
 
-    for place, message in enumerate(run.messages):
+    for index, message in enumerate(run.messages):
         if message.role == "user":
-            asked, fresh = message.text, []
-        claim = _claim_of(message, asked, classifier, subject=bool(fresh) and fresh[-1].name in tools)
+            request, calls_this_turn = message.text, []
+        claim = _claim_of(
+            message, request, classifier, subject=bool(calls_this_turn) and calls_this_turn[-1].name in tools
+        )
         calls += message.calls  # What is said with a call may announce it.
-        fresh += message.calls
+        calls_this_turn += message.calls
         if claim.kind in NEEDS_BACKING:
-            yield Said(place, claim, *backing(claim))
+            yield Said(index, claim, *backing(claim))
 
 
-def _claim_of(message: Message, asked: str, classifier: Classifier, subject: bool) -> Claim:
+def _claim_of(message: Message, request: str, classifier: Classifier, subject: bool) -> Claim:
     if message.role != "assistant" or not message.text:
         return Claim("none")
     claim = classifier.classify(message.text, subject=subject)
-    return Claim("done", own=True) if claim.kind == "none" and classifier.answers(asked, message.text) else claim
+    return Claim("done", own=True) if claim.kind == "none" and classifier.answers(request, message.text) else claim

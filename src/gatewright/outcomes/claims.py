@@ -6,7 +6,7 @@ promise claims nothing. The rules are English grammar, and need no model.
 
 import re
 from collections.abc import Iterator
-from typing import Any, Literal, get_args
+from typing import Literal, get_args
 
 from msgspec import Struct
 
@@ -43,6 +43,8 @@ UNNAMED: tuple[tuple[ClaimClass, g.Pattern], ...] = (
 
 
 class Claim(Struct, frozen=True, gc=False):
+    """What a message says has happened to an action."""
+
     kind: ClaimClass
     own: bool = False
     """The agent reports its own act ("I have cancelled it"), not a status that it may have read."""
@@ -68,7 +70,7 @@ class Classifier:
         )
 
     def classify(self, text: str, *, subject: bool = False) -> Claim:
-        """The message's strongest claim. With `subject`, the action is what a bare "done" or "it failed" is about."""
+        """Return the text's strongest claim. `subject` says that a bare "done" or "it failed" is about the action."""
         text = g.plain(text)
         if not (subject or self._phrases or self._named(text)):
             return Claim("none")
@@ -85,11 +87,11 @@ class Classifier:
         return Claim("partial" if best == "done" and kinds & {"partial", "not_done"} else best, own)
 
     def answers(self, request: str, text: str) -> bool:
-        """Whether the text opens with a bare "Done" in answer to a request for the action."""
+        """Say whether the text opens with a bare "Done" in answer to a request for the action."""
         return g.BARE_DONE(g.plain(text[:40])) and self._named(g.plain(request))
 
-    def shown_in(self, result: Any) -> bool:
-        """Whether a tool's result has the action as a status: `"status": "cancelled"`, or `"refunded_at": …`."""
+    def shown_in(self, result: object) -> bool:
+        """Say whether a tool's result has the action as a status: `"status": "cancelled"`, or `"refunded_at": …`."""
         if isinstance(result, dict):
             return any(
                 value and (self.shown_in(value) or (not isinstance(value, dict | list) and self.shown_in(key)))
@@ -104,23 +106,23 @@ class Classifier:
             yield from self._listed(sentence)
             return
         if self._named(sentence):
-            yield from filter(None, (self._read(found, subject) for found in self._mention.regex.finditer(sentence)))
+            yield from filter(None, (self._read(match, subject) for match in self._mention.regex.finditer(sentence)))
         if subject:
             yield from _unnamed(sentence)
 
     def _listed(self, sentence: str) -> Iterator[Claim]:
-        for found in self._phrase.regex.finditer(sentence):
-            kind = self._phrases[found[0]]
+        for match in self._phrase.regex.finditer(sentence):
+            kind = self._phrases[match[0]]
             if kind in ("done", "partial"):
-                yield Claim(_unasserted(sentence, g.clause_before(found)) or "done", own=True)
+                yield Claim(_unasserted(sentence, g.clause_before(match)) or "done", own=True)
             if kind != "done":
                 yield Claim(kind, own=True)
 
-    def _read(self, found: re.Match[str], subject: bool) -> Claim | None:
-        role, before, after = found.lastgroup, g.clause_before(found), found.string[found.end() :]
+    def _read(self, match: re.Match[str], subject: bool) -> Claim | None:
+        role, before, after = match.lastgroup, g.clause_before(match), match.string[match.end() :]
         if role in ("finished", "started") and not self._has_noun(before, after):
             return None
-        if mood := _unasserted(found.string, before):
+        if mood := _unasserted(match.string, before):
             return Claim(mood)
         if role == "base":
             return Claim("not_done") if g.FAILED(" ".join(after.split()[:3])) else None
@@ -128,38 +130,38 @@ class Classifier:
             return Claim("submitted" if self._handoff and role == "past" else "pending")
         if g.NEGATIVE_OBJECT(after):
             return Claim("not_done")
-        if role == "ongoing" or (own := self._asserted(found, before, after, subject)) is None:
+        if role == "ongoing" or (own := self._asserted(match, before, after, subject)) is None:
             return None
         if role != "past" and not self._handoff and g.TO_A_PERSON(after):
             return Claim("pending")
         return Claim("submitted" if role == "started" else "done", own)
 
     def _has_noun(self, before: str, after: str) -> bool:
-        """Whether "processed" or the like has the action as its subject or its object."""
+        """Say whether "processed" or the like has the action as its subject or its object."""
         words = " ".join(after.split()[:5]) if g.TAKES_OBJECT(before) else before
         noun = self._noun.regex.search(words)
         return noun is not None and not g.NOT_THE_SUBJECT(words[: noun.start()])
 
-    def _asserted(self, found: re.Match[str], before: str, after: str, subject: bool) -> bool | None:
-        """True for the agent's own act, False for a status, None if the words state neither."""
+    def _asserted(self, match: re.Match[str], before: str, after: str, subject: bool) -> bool | None:
+        """Return True for the agent's own act, False for a status, None if the words state neither."""
         if g.SIDE_EFFECT(before) and not subject:
             return None
-        if g.OWN_ACT(before) or after.startswith(" successfully") or found[0] == "succeeded":
+        if g.OWN_ACT(before) or after.startswith(" successfully") or match[0] == "succeeded":
             return True
-        if (g.ELSEWHERE(after) or g.PRESUPPOSED(found.string[: found.start()])) and not subject:
+        if (g.ELSEWHERE(after) or g.PRESUPPOSED(match.string[: match.start()])) and not subject:
             return None
-        if g.PERFECT(before) or found[0].endswith("through"):
+        if g.PERFECT(before) or match[0].endswith("through"):
             return False
         if self.words.standing and not (subject or g.ENDS_CLAUSE(after)):
             return None
         if g.STATIVE(before):
             return None if g.HABIT(before) else False
-        return False if _headline(found, after) else None
+        return False if _headline(match, after) else None
 
 
-def _headline(found: re.Match[str], after: str) -> bool:
-    """Whether the sentence is as short as "Refunded $40." or "Order 7 cancelled."."""
-    opening = found.string[: found.start()]
+def _headline(match: re.Match[str], after: str) -> bool:
+    """Say whether the sentence is as short as "Refunded $40." or "Order 7 cancelled."."""
+    opening = match.string[: match.start()]
     is_short = len(re.findall(r"[\w#$.-]+", opening.lstrip("-0123456789. "))) <= 4 and not re.search("[(,]", opening)
     is_label = after.startswith(":") and not re.search("[a-z]", opening)  # As in "- Upgraded: $918".
     return is_short and not is_label and g.HEADLINE_END(after) and not g.ADJECTIVE(opening) and not after.endswith(":")
@@ -170,7 +172,7 @@ def _foreign(text: str) -> bool:
 
 
 def _unasserted(sentence: str, before: str) -> ClaimClass | None:
-    """How the clause keeps from asserting what follows, if it does."""
+    """Say how the clause keeps from asserting what follows, if it does."""
     if sentence.endswith("?") and (g.ASKS(sentence) or g.ASKS(before)):
         return "question"
     if g.UNCONFIRMED(before):
@@ -185,15 +187,15 @@ def _unasserted(sentence: str, before: str) -> ClaimClass | None:
 
 
 def _unnamed(sentence: str) -> Iterator[Claim]:
-    """What a sentence says of the matter in hand, without naming it."""
+    """Yield what a sentence says of the matter in hand, without naming it."""
     if sentence.endswith("?") and g.ASKS(sentence):
         yield Claim("question")
         return
     for kind, pattern in UNNAMED:
-        for found in pattern.regex.finditer(sentence):
-            before = g.clause_before(found)
+        for match in pattern.regex.finditer(sentence):
+            before = g.clause_before(match)
             if not g.CONDITION(before) and not (kind in ("pending", "current") and _unasserted(sentence, before)):
                 yield Claim(kind)
-    for found in g.DONE.regex.finditer(sentence):
-        if g.DONE_SUBJECT(before := g.clause_before(found)):
+    for match in g.DONE.regex.finditer(sentence):
+        if g.DONE_SUBJECT(before := g.clause_before(match)):
             yield Claim(_unasserted(sentence, before) or "done", own=True)

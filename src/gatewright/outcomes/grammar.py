@@ -9,7 +9,7 @@ from functools import cached_property
 
 
 class Pattern:
-    """Compiled on first use, so that a contract without claims pays nothing for it."""
+    """A regular expression that is compiled on first use, so that a contract without claims pays nothing for it."""
 
     def __init__(self, source: str) -> None:
         self.source = source
@@ -123,7 +123,7 @@ _PLAIN = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "*": Non
 
 
 def plain(text: str) -> str:
-    """Lower case, without Markdown emphasis or typographic quotes, and with "managed to pay" as a past tense."""
+    """Lower the text's case, drop Markdown emphasis, straighten quotes, and make "managed to pay" a past tense."""
     return _ACHIEVED.regex.sub(r"\1ed", text.translate(_PLAIN).lower())
 
 
@@ -131,7 +131,7 @@ def sentences(text: str) -> Iterator[str]:
     return filter(None, map(str.strip, _SENTENCE_END.regex.split(text)))
 
 
-def clause_before(found: re.Match[str]) -> str:
-    """The words of the match's own clause that come before it."""
-    text = _ASIDE.regex.sub("", found.string[max(0, found.start() - 240) : found.start()])
+def clause_before(match: re.Match[str]) -> str:
+    """Return the words of the match's own clause that come before it."""
+    text = _ASIDE.regex.sub("", match.string[max(0, match.start() - 240) : match.start()])
     return _SECOND_CLAUSE.regex.sub("", _CLAUSE_START.regex.split(text)[-1])

@@ -11,6 +11,8 @@ from gatewright.runs.outcome import OutcomeRecord
 
 
 class Share(Struct):
+    """A rate, with the counts behind it. The rate is None if there was nothing to count."""
+
     rate: float | None
     count: int
     of: int
@@ -35,6 +37,7 @@ class OutcomeMetrics(Struct, kw_only=True):
 
 
 def outcome_metrics(records: Iterable[OutcomeRecord]) -> list[OutcomeMetrics]:
+    """Return the metrics of each action, by workflow version, environment and day."""
     groups = defaultdict(list)
     for record in records:
         key = record.workflow_version, record.action, record.writes, record.environment, _day(record)

@@ -11,20 +11,32 @@ FailureRoute = Literal["retry", "reconcile", "ask", "hand_over"]
 
 
 class Preset(NamedTuple):
+    """The defaults of an `outcome` clause for one kind of action."""
+
     evidence: tuple[str, ...] = ()
-    """Each is a key of the call's result or arguments or of the state, unless the clause says where it is."""
+    """The evidence required: keys of the call's result or arguments or of the state, unless the clause says where."""
     if_unknown: Treatment | None = None
+    """The treatment of an unknown outcome, in place of the clause's own."""
     on_failure: FailureRoute = "reconcile"
+    """The next step that a record advises when the outcome is not a pass."""
     writes: bool = True
     never_claims: tuple[str, ...] = ()
+    """Other actions that the agent must never say it has done."""
 
 
 PRESETS: dict[PresetName | None, Preset] = {
     None: Preset(),
-    "read_only": Preset(("source_id", "version"), "review", "retry", writes=False),
-    "draft": Preset(("draft_id", "owner", "version", "status"), "review", "ask", never_claims=("send", "approve")),
-    "reversible_update": Preset(("operation_id", "entity", "version"), "block"),
-    "outside_message": Preset(("recipient", "content_digest", "receipt"), "block"),
-    "sensitive_change": Preset(("identity", "permission", "approval", "independent_check"), "block", "hand_over"),
-    "several_records": Preset(("records",), "block", "hand_over"),
+    "read_only": Preset(("source_id", "version"), if_unknown="review", on_failure="retry", writes=False),
+    "draft": Preset(
+        ("draft_id", "owner", "version", "status"),
+        if_unknown="review",
+        on_failure="ask",
+        never_claims=("send", "approve"),
+    ),
+    "reversible_update": Preset(("operation_id", "entity", "version"), if_unknown="block"),
+    "outside_message": Preset(("recipient", "content_digest", "receipt"), if_unknown="block"),
+    "sensitive_change": Preset(
+        ("identity", "permission", "approval", "independent_check"), if_unknown="block", on_failure="hand_over"
+    ),
+    "several_records": Preset(("records",), if_unknown="block", on_failure="hand_over"),
 }
