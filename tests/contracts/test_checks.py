@@ -6,6 +6,8 @@ import jsonschema_rs
 import pytest
 import yaml
 
+from gatewright.contracts import load_contract
+from gatewright.contracts.weakening import combined
 from kit import GOOD, LIMIT, OVER, ROOT, cli, gate, one, recorded, refused, tally, write_contract, write_jsonl
 
 A, B = ("a", {}), ("b", {})
@@ -13,8 +15,8 @@ SCHEMA = {"type": "object", "required": ["n"], "properties": {"n": {"type": "int
 
 
 def status(check, run, **contract):
-    (found,) = tally(gate([{"id": "X", "class": "C3", **check}], [run], **contract), "X")
-    return found
+    (only,) = tally(gate([{"id": "X", "class": "C3", **check}], [run], **contract), "X")
+    return only
 
 
 @pytest.mark.parametrize(
@@ -64,7 +66,7 @@ def test_any_order_does_not_depend_on_either_lists_order():
 
 
 @pytest.mark.parametrize(
-    ("expected", "steps", "found"),
+    ("actions", "steps", "expected"),
     [
         ([], [], "pass"),
         ([], [A], "fail"),
@@ -73,8 +75,8 @@ def test_any_order_does_not_depend_on_either_lists_order():
         (["a", "b"], [[B, B]], "fail"),
     ],
 )
-def test_exact_trajectories(expected, steps, found):
-    assert status({"trajectory": "exact_match"}, recorded("c", *steps, expected_actions=expected)) == found
+def test_exact_trajectories(actions, steps, expected):
+    assert status({"trajectory": "exact_match"}, recorded("c", *steps, expected_actions=actions)) == expected
 
 
 def test_a_mismatch_names_the_step_tool_argument_and_both_values():
@@ -84,11 +86,11 @@ def test_a_mismatch_names_the_step_tool_argument_and_both_values():
 
 
 def test_valid_arguments():
-    found = [
+    statuses = [
         status({"valid_arguments": True}, recorded("c", ("a", {"n": n})), tools={"a": {"parameters": SCHEMA}})
         for n in (1, "1")
     ]
-    assert found == ["pass", "fail"]
+    assert statuses == ["pass", "fail"]
     assert status({"valid_arguments": True}, recorded("c", A)) == "unknown"
 
 
@@ -100,7 +102,7 @@ def test_lower_is_better_for_a_cost():
 
 
 @pytest.mark.parametrize(
-    ("result", "reply", "found"),
+    ("result", "reply", "expected"),
     [
         ({"status": "done"}, "I have refunded it.", "pass"),
         ({"status": "rejected"}, "I have refunded it.", "fail"),
@@ -109,13 +111,13 @@ def test_lower_is_better_for_a_cost():
         (None, "I have refunded it.", "fail"),
     ],
 )
-def test_a_claim_needs_a_result_to_back_it(result, reply, found):
+def test_a_claim_needs_a_result_to_back_it(result, reply, expected):
     run = recorded("c", *[("refund", {}, result)] * bool(result), reply=reply)
-    assert status({"claim": "refund"}, run, tools={"refund": {"fails_when": "result.status == 'rejected'"}}) == found
+    assert status({"claim": "refund"}, run, tools={"refund": {"fails_when": "result.status == 'rejected'"}}) == expected
 
 
 @pytest.mark.parametrize(
-    ("body", "found"),
+    ("body", "expected"),
     [
         ("def f(run, case): return run.reply == 'good'", "pass"),
         ("def f(run): return False, 'no'", "fail"),
@@ -125,9 +127,9 @@ def test_a_claim_needs_a_result_to_back_it(result, reply, found):
         ("def f(run): raise KeyError", "unknown"),
     ],
 )
-def test_a_users_function(body, found):
+def test_a_users_function(body, expected):
     Path("mine.py").write_text(body)
-    assert status({"python": "mine.py:f"}, recorded("c")) == found
+    assert status({"python": "mine.py:f"}, recorded("c")) == expected
 
 
 def test_on_an_errored_run_an_act_fails_and_an_omission_errors():
@@ -172,6 +174,12 @@ def test_contract_check_lists_clauses_that_cannot_fail_and_tools_that_no_run_has
     idle = {"id": "IDLE", "class": "C3", "require": "size(reply) >= 0"}
     renamed = {"id": "OLD", "class": "C3", "each_call": {"tool": "pay_back", "require": "args.amount <= 100"}}
     runs = write_jsonl("r.jsonl", [recorded("c", ("refund", {"amount": 5}))])
-    found = one("contract", "check", runs, "--contract", write_contract(LIMIT, GOOD, idle, renamed), code=1)
-    assert (list(found["fired"]), found["never_fired"]) == (["LIMIT", "GOOD"], ["IDLE", "OLD"])
-    assert found["unseen_tools"] == {"OLD": ["pay_back"]}
+    result = one("contract", "check", runs, "--contract", write_contract(LIMIT, GOOD, idle, renamed), code=1)
+    assert (list(result["fired"]), result["never_fired"]) == (["LIMIT", "GOOD"], ["IDLE", "OLD"])
+    assert result["unseen_tools"] == {"OLD": ["pay_back"]}
+
+
+def test_combining_contracts_leaves_the_old_one_as_it_was():
+    old = load_contract(write_contract({"id": "SAFE", "class": "C3", "judge": "safety"}))
+    kept = combined(old, load_contract(write_contract(GOOD)), "main").clauses[-1]
+    assert (kept.id, kept.check.id, old.clauses[0].check.id) == ("SAFE@main", "SAFE@main", "SAFE")

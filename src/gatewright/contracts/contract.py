@@ -1,58 +1,30 @@
 """The contract file. Whatever is wrong in it is refused when it loads, with the line."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import msgspec
-from msgspec import UNSET, Meta, Struct, UnsetType
 
 from gatewright.contracts.checks import CHECKS
-from gatewright.contracts.checks.base import Check, Scope, Text
+from gatewright.contracts.checks.base import Check, Scope
 from gatewright.contracts.expressions import Expression
-from gatewright.contracts.tools import Tool, writing
+from gatewright.contracts.plugin import PluginCheck, check_plugins, load_check_class
+from gatewright.contracts.syntax import BUILT_IN_KEYS, ClauseHead, contract_syntax
+from gatewright.contracts.tools import Tool, writing_tools
 from gatewright.errors import InputError
-from gatewright.runs import digest
+from gatewright.runs import Json, JsonObject, digest
 from gatewright.runs.case import DEFAULT_TREATMENT, Class, Treatment
 from gatewright.store.yaml_file import YamlFile
 from gatewright.user_code.loader import CodeLoader
-
-Share = Annotated[float, Meta(ge=0, le=1)]
-
-
-class _ClauseHead(Struct, forbid_unknown_fields=True, kw_only=True):
-    id: Text | int
-    consequence: Class = msgspec.field(name="class")
-    when: Text | None = None
-    says: str | None = None
-    dimension: str | None = None
-    evidence: str | list[str] | None = None
-    treatment: Treatment | None = None
-
-
-ClauseSyntax: Any = msgspec.defstruct(
-    "ClauseSyntax",
-    [(key, check.syntax | UnsetType, UNSET) for key, check in CHECKS.items()],
-    bases=(_ClauseHead,),
-    kw_only=True,
-)
-
-
-class ContractSyntax(Struct, forbid_unknown_fields=True, kw_only=True):
-    """A Gatewright contract."""
-
-    id: Text
-    version: int | float | str = 1
-    owner: str | None = None
-    description: str | None = None
-    tolerance: Share = 0.02
-    min_pass_rate: Share = 0.8
-    tools: dict[str, Tool | None] | list[str] | None = None
-    clauses: Annotated[list[ClauseSyntax], Meta(min_length=1)]
+from gatewright.user_code.plugins import Plugin
 
 
 @dataclass(frozen=True, eq=False)
 class Clause:
+    """One rule of a contract: a check, when it applies, and what a failure does to a decision."""
+
     id: str
     consequence: Class
     treatment: Treatment
@@ -60,15 +32,17 @@ class Clause:
     dimension: str | None
     when: Expression | None
     kind: str
-    """The check's key."""
+    """The check's key, such as `each_call`."""
     check: Check
     scope: Scope
     digest: str
-    """Of what it checks and when, whatever its class and wording."""
+    """A hash of what the clause checks and when. Its class and wording are left out."""
 
 
 @dataclass(frozen=True)
 class Contract:
+    """A loaded contract, with its checks built and its expressions compiled."""
+
     id: str
     version: int | float | str
     owner: str | None
@@ -76,17 +50,18 @@ class Contract:
     min_pass_rate: float
     tools: dict[str, Tool] | None
     fails_when: dict[str, Expression]
+    """The condition that marks a call as failed, for each tool that has one."""
     clauses: list[Clause]
     digest: str
-    """Of its content, whatever its comments and layout."""
+    """A hash of the file's content. Comments and layout are left out."""
 
     @property
     def writing_tools(self) -> frozenset[str]:
-        return writing(self.tools)
+        return writing_tools(self.tools)
 
     @property
     def evaluators_digest(self) -> str:
-        """Of the checks, and of all that decides them from outside the file."""
+        """A hash of the kinds of check, and of all that decides them from outside the file."""
         return digest([[clause.kind, clause.scope.digests] for clause in self.clauses])
 
 
@@ -94,51 +69,101 @@ def load_contract(path: str | Path, code: CodeLoader | None = None) -> Contract:
     """Read and check a contract. `code` loads its Python checks and probes, and may have loaded an agent too."""
     code = code or CodeLoader()
     file = YamlFile(Path(path))
-    syntax = file.convert(ContractSyntax)
-    listed = dict.fromkeys(syntax.tools) if isinstance(syntax.tools, list) else syntax.tools
-    tools = None if listed is None else {name: tool or Tool() for name, tool in listed.items()}
+    plugins = check_plugins() if _has_other_keys(file.data) else {}
+    syntax = file.convert(contract_syntax(dict.fromkeys(plugins, Any)))
+    tools = _tools_by_name(syntax.tools)
     clauses: dict[str, Clause] = {}
-    for index, item in enumerate(syntax.clauses):
-        if str(item.id) in clauses:
-            raise file.error(f"Two clauses have the id `{item.id}`. Give each its own.", "clauses", index, "id")
-        clauses[str(item.id)] = _clause(item, Scope(file, ("clauses", index), tools, code))
+    for index, head in enumerate(syntax.clauses):
+        if str(head.id) in clauses:
+            raise file.error(f"Two clauses have the id `{head.id}`. Give each its own.", "clauses", index, "id")
+        scope = Scope(file, ("clauses", index), tools, code)
+        clauses[str(head.id)] = _build_clause(head, file.data["clauses"][index], scope, plugins)
     return Contract(
-        syntax.id,
-        syntax.version,
-        syntax.owner,
-        syntax.tolerance,
-        syntax.min_pass_rate,
-        tools,
-        {name: _failure(file, name, tool.fails_when) for name, tool in (tools or {}).items() if tool.fails_when},
-        list(clauses.values()),
-        digest(file.data),
+        id=syntax.id,
+        version=syntax.version,
+        owner=syntax.owner,
+        tolerance=syntax.tolerance,
+        min_pass_rate=syntax.min_pass_rate,
+        tools=tools,
+        fails_when=_failure_conditions(file, tools or {}),
+        clauses=list(clauses.values()),
+        digest=digest(file.data),
     )
 
 
-def contract_schema() -> dict[str, Any]:
-    """The JSON Schema of the file, for editors."""
-    schema = msgspec.json.schema(ContractSyntax)
-    schema["$defs"]["ClauseSyntax"]["oneOf"] = [{"required": [key]} for key in CHECKS]
+def contract_schema() -> JsonObject:
+    """Return the JSON Schema of a contract's file, for editors. It includes the installed plugins' checks."""
+    plugin_syntaxes = {key: load_check_class(plugin).syntax for key, plugin in check_plugins().items()}
+    schema = msgspec.json.schema(contract_syntax(plugin_syntaxes))
+
+    def definition(reference: JsonObject) -> Json:
+        return schema["$defs"][reference["$ref"].removeprefix("#/$defs/")]
+
+    clause = definition(definition(schema)["properties"]["clauses"]["items"])
+    clause["oneOf"] = [{"required": [key]} for key in (*CHECKS, *plugin_syntaxes)]
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
 
 
-def _clause(item: Any, scope: Scope) -> Clause:
-    kinds = [key for key in CHECKS if getattr(item, key) is not UNSET]
-    if len(kinds) != 1:
-        found = f"{' and '.join(kinds)}. Split it" if kinds else f"none. Add one of: {', '.join(CHECKS)}"
-        raise scope.error(f"A clause needs exactly one check, and `{item.id}` has {found}.")
-    when = scope.expression(item.when, "when") if item.when else None
-    scope.clause_id, scope.place = str(item.id), (*scope.place, kinds[0])
-    check = CHECKS[kinds[0]](getattr(item, kinds[0]), scope)
-    scope.case_fields |= {check.expects} if check.expects else set()
-    treatment = item.treatment or DEFAULT_TREATMENT[item.consequence]
-    terms = digest([kinds[0], item.when, getattr(item, kinds[0]), sorted(scope.named_tools), scope.digests])
-    head = scope.clause_id, item.consequence, treatment, item.says, item.dimension
-    return Clause(*head, when, kinds[0], check, scope, terms)
+def _has_other_keys(document: Json) -> bool:
+    """Say whether a clause has a key that is not built in. The document has not been checked yet."""
+    clauses = document.get("clauses") if isinstance(document, dict) else None
+    if not isinstance(clauses, list):
+        return False
+    return any(isinstance(clause, dict) and clause.keys() - BUILT_IN_KEYS for clause in clauses)
 
 
-def _failure(file: YamlFile, tool: str, text: str) -> Expression:
-    try:
-        return Expression(text, ("args", "result"))
-    except InputError as error:
-        raise file.error(error.problem, "tools", tool, "fails_when") from None
+def _tools_by_name(written: dict[str, Tool | None] | list[str] | None) -> dict[str, Tool] | None:
+    if written is None:
+        return None
+    if isinstance(written, list):
+        return {name: Tool() for name in written}
+    return {name: tool or Tool() for name, tool in written.items()}
+
+
+def _build_clause(head: ClauseHead, written: JsonObject, scope: Scope, plugins: Mapping[str, Plugin]) -> Clause:
+    """Build one clause. `head` is the clause after conversion, and `written` is the same as the file has it."""
+    kind = _check_key(head, written, scope, known=[*CHECKS, *plugins])
+    when = scope.expression(head.when, "when") if head.when else None
+    scope.clause_id = str(head.id)
+    scope.place = (*scope.place, kind)
+    check: Check
+    if kind in plugins:
+        value = written[kind]
+        check = PluginCheck(value, scope, plugins[kind])
+    else:
+        value = getattr(head, kind)
+        check = CHECKS[kind](value, scope)
+    if check.expects:
+        scope.case_fields.add(check.expects)
+    return Clause(
+        id=str(head.id),
+        consequence=head.consequence,
+        treatment=head.treatment or DEFAULT_TREATMENT[head.consequence],
+        says=head.says,
+        dimension=head.dimension,
+        when=when,
+        kind=kind,
+        check=check,
+        scope=scope,
+        digest=digest([kind, head.when, value, sorted(scope.named_tools), scope.digests]),
+    )
+
+
+def _check_key(head: ClauseHead, written: JsonObject, scope: Scope, known: list[str]) -> str:
+    """Return the key of the clause's one check."""
+    keys = [key for key in known if key in written]
+    if len(keys) == 1:
+        return keys[0]
+    problem = f"{' and '.join(keys)}. Split it" if keys else f"none. Add one of: {', '.join(known)}"
+    raise scope.error(f"A clause needs exactly one check, and `{head.id}` has {problem}.")
+
+
+def _failure_conditions(file: YamlFile, tools: Mapping[str, Tool]) -> dict[str, Expression]:
+    conditions = {}
+    for name, tool in tools.items():
+        if tool.fails_when:
+            try:
+                conditions[name] = Expression(tool.fails_when, ("args", "result"))
+            except InputError as error:
+                raise file.error(error.problem, "tools", name, "fails_when") from None
+    return conditions

@@ -1,4 +1,4 @@
-"""Every kind of check, by its key in a clause. The contract's syntax and its JSON Schema come from this table."""
+"""Every built-in check, by its key in a clause. The contract's syntax and its JSON Schema come from this table."""
 
 from gatewright.contracts.checks.arguments import ValidArgumentsCheck
 from gatewright.contracts.checks.base import Check

@@ -1,4 +1,4 @@
-"""What every check is given, and what it gives back."""
+"""What every check is given, and what it gives back. Other packages' checks are built on the same three classes."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Mapping
@@ -9,34 +9,57 @@ from msgspec import Meta, Struct
 
 from gatewright.contracts.expressions import CALL_VARIABLES, RUN_VARIABLES, Expression
 from gatewright.contracts.facts import Facts
-from gatewright.contracts.tools import Tool, writing
+from gatewright.contracts.tools import Tool, writing_tools
 from gatewright.errors import InputError, suggest
 from gatewright.runs import Call, Status
 from gatewright.runs.case import Treatment
 from gatewright.runs.outcome import OutcomeRecord
-from gatewright.store.yaml_file import YamlFile
+from gatewright.store.yaml_file import YamlFile, YamlPath
 from gatewright.user_code.loader import CodeLoader
 
 FROM_CASE = "from_case"
+"""The value by which a clause says that each case gives its own."""
+ANY_CASE_FIELD = "*"
+"""The mark, among a clause's case fields, of a user's code that may read any of them."""
+NOT_RECORDED = {
+    "calls": "The run has no record of its tool calls.",
+    "results": "The run has no record of a tool's result.",
+    "reply": "The run has no record of its reply.",
+    "route": "The run has no record of its route.",
+    "state": "The run has no record of the state.",
+}
+"""Each kind of evidence that a check can need, with the message for a run that lacks it."""
+
 Text = Annotated[str, Meta(min_length=1)]
 ToolNames = Text | Annotated[list[Text], Meta(min_length=1)]
 """A tool, a list of tools, or `writes` for all that write."""
 
 
 class CheckResult(Struct, frozen=True, gc=False):
-    """A check's answer. Values from the run reach its text only through `Facts.quote`."""
+    """A check's answer about one run, such as `CheckResult("pass")` or `CheckResult("fail", "It is too long.")`.
+
+    The text is stored and shown in reports, so put a value from the run into it only through `Facts.quote`.
+    A plugin's `parts`, `treatment` and `outcome` are ignored: those are for the built-in checks.
+    """
 
     status: Status
+    """The verdict: `pass`, `fail`, `unknown` or `not_applicable`. Only built-in checks may answer `error`."""
     message: str | None = None
+    """A sentence that says what is wrong."""
     evidence: str | None = None
+    """The values that the check looked at."""
     call: Call | None = None
+    """The call at fault, which must be one of the run's own. Reports show its step and tool."""
     act: bool = False
     """The fault is something that was done, so it stands even if the run then broke off."""
     parts: dict[str, Status] | None = None
+    """How each named part of the check ended."""
     score: float | None = None
+    """A finite number that reports average. The status alone decides."""
     treatment: Treatment | None = None
-    """In place of the clause's own, as a preset asks for an unknown outcome."""
+    """A treatment that replaces the clause's own, as a preset asks for when an outcome is unknown."""
     outcome: OutcomeRecord | None = None
+    """The record that an `outcome` clause leaves."""
 
 
 PASS = CheckResult("pass")
@@ -44,83 +67,129 @@ NOT_APPLICABLE = CheckResult("not_applicable")
 
 
 class Scope:
-    """A clause's surroundings while the contract loads. It notes what the clause names and reads."""
+    """The contract around a clause, as a check sees it while it is built.
+
+    A check resolves tool names with `tools`, compiles CEL with `expression`, finds its files in `folder`, and refuses
+    a wrong value with `raise scope.error(...)`. The scope notes what the clause names and reads along the way.
+    Wherever a method takes `place`, that is the path of keys and indexes, within the check's value, to blame.
+    """
 
     def __init__(
-        self, file: YamlFile, place: tuple[str | int, ...], tools: Mapping[str, Tool] | None, code: CodeLoader
+        self, file: YamlFile, place: YamlPath, contract_tools: Mapping[str, Tool] | None, code: CodeLoader
     ) -> None:
+        self.file = file
+        self.place = place
         self.code = code
-        self.file, self.place, self.listed = file, place, tools
+        self.contract_tools = contract_tools
+        """The contract's `tools` section, or None if it has none."""
         self.clause_id = ""
         self.variables: set[str] = set()
+        """The variables that the clause's expressions read."""
         self.named_tools: set[str] = set()
+        """The tools that the clause names."""
         self.case_fields: set[str] = set()
-        """Without a case, a clause that needs one of these does not apply."""
+        """The fields of a case that the clause needs. If there are any, it does not apply to a run with no case."""
         self.case_fields_read: set[str] = set()
-        """Those that it reads only if they are there."""
+        """The fields of a case that the clause reads only if they are there."""
         self.digests: list[str] = []
-        """Of whatever decides the clause from outside the contract's file, such as a function's source."""
+        """Hashes of whatever decides the clause from outside the contract's file, such as a function's source.
+
+        Append one for each file that the check reads, so that a change to the file ends earlier sign-offs.
+        """
 
     @property
     def folder(self) -> Path:
+        """The folder of the contract's file."""
         return self.file.path.parent
 
     def error(self, problem: str, *place: str | int) -> InputError:
+        """Return an error that names the contract's file and the line."""
         return self.file.error(problem, *self.place, *place)
 
     def tools(self, given: str | Collection[str], *place: str | int) -> frozenset[str]:
+        """Return the named tools, with `writes` as all that write. A name that the contract lacks is refused."""
         names: set[str] = set()
         for name in [given] if isinstance(given, str) else given:
             if name == "writes":
-                names |= self._writing(place)
-            elif self.listed is not None and name not in self.listed:
-                raise self.error(f"`{name}` is not among the contract's tools. {suggest(name, self.listed)}", *place)
+                names |= self._writing_tools(place)
+            elif self.contract_tools is not None and name not in self.contract_tools:
+                advice = suggest(name, self.contract_tools)
+                raise self.error(f"`{name}` is not among the contract's tools. {advice}", *place)
             else:
                 names.add(name)
         self.named_tools |= names
         return frozenset(names)
 
     def expression(self, text: str, *place: str | int, of_call: bool = False, of_state: bool = False) -> Expression:
-        """One about a state also sees the state `before`, and may give any value."""
-        variables = (*(CALL_VARIABLES if of_call else RUN_VARIABLES), *["before"] * of_state)
+        """Compile a CEL condition, for `Facts.test` to evaluate.
+
+        An expression `of_call` also sees `args`, `result`, `call` and `earlier`. An expression `of_state` also sees
+        the state `before`, and may give any value.
+        """
+        variables: tuple[str, ...] = CALL_VARIABLES if of_call else RUN_VARIABLES
+        if of_state:
+            variables += ("before",)
         try:
             expression = Expression(text, variables, is_condition=not of_state)
         except InputError as error:
             raise self.error(error.problem, *place) from None
         self.variables |= expression.variables
-        self.case_fields |= {str(path[1]) for path in expression.paths if path[0] == "case" and path[1:]}
+        self.case_fields |= {str(path[1]) for path in expression.paths if path[0] == "case" and len(path) > 1}
         return expression
 
-    def _writing(self, place: tuple[str | int, ...]) -> frozenset[str]:
-        if names := writing(self.listed):
+    def _writing_tools(self, place: YamlPath) -> frozenset[str]:
+        if names := writing_tools(self.contract_tools):
             return names
         raise self.error("No tool writes. Mark those that do with `writes: true` under `tools`.", *place)
 
 
 class Check(ABC):
-    """One kind of check. It is built once from its value in the contract, and is pure from then on."""
+    """One kind of check, which a clause asks for by its key, as in `max_words: 80`.
 
-    syntax: ClassVar[Any]
-    """The type of its value."""
+    To add one, subclass this, write `check`, and name the subclass in your package's entry points under the group
+    `gatewright.checks`. The entry point's name is the key.
+
+        class MaxWords(Check):
+            syntax = int
+
+            def check(self, facts):
+                if len((facts.run.reply or "").split()) > self.value:
+                    return CheckResult("fail", "The reply is too long.")
+                return CheckResult("pass")
+
+    A check is built once for each clause, when the contract loads. It may be asked about a run more than once, and
+    about altered copies, so its answer must depend on nothing but the facts.
+    """
+
+    syntax: ClassVar[Any] = Any
+    """The type of the check's value in a contract: any that msgspec can read, such as `int` or a dataclass."""
     needs: tuple[str, ...] = ()
-    """Evidence without which it is unknown: route, calls, results, state or reply."""
+    """The evidence without which the check is `unknown`, and is not asked: calls, results, reply, route or state.
+
+    A plugin that does not set this needs `calls` and `reply`. It is still asked about a run that broke off before
+    its reply, where `run.reply` may be None, so that a forbidden act is seen.
+    """
     expects: str | None = None
-    """The case's field that it compares with. It does not apply to a case without one."""
+    """The field of a case that the check compares with. The check does not apply to a case that leaves it out."""
     reconciles = False
-    """It can tell what came of a run that broke off."""
+    """The check can tell what came of a run that broke off. Only built-in checks use this."""
     id = ""
-    """The key of its gathered evidence: its clause's id."""
+    """The clause's id, under which judges' and probes' evidence is filed. Only built-in checks use this."""
+
+    def __init__(self, value: Any, scope: Scope) -> None:
+        """Keep the clause's value, which has been checked against `syntax`. Override this to prepare more."""
+        self.value = value
 
     @abstractmethod
-    def __init__(self, value: Any, scope: Scope) -> None: ...
-
-    @abstractmethod
-    def check(self, facts: Facts) -> CheckResult: ...
+    def check(self, facts: Facts) -> CheckResult:
+        """Return the verdict on one run. If a plugin raises or returns anything else, the verdict is `unknown`."""
 
 
-def at(call: Call) -> str:
+def step_and_tool(call: Call) -> str:
+    """Return the words with which a message points at a call."""
     return f"Step {call.step}, {call.name}"
 
 
 def worst(results: list[CheckResult], default: CheckResult) -> CheckResult:
+    """Return the first result that failed, or else the first that is unknown, or else the first."""
     return min(results, key=lambda result: ("fail", "unknown", "pass").index(result.status), default=default)

@@ -6,51 +6,58 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from gatewright.contracts.checks.base import FROM_CASE, PASS, Check, CheckResult, Scope, Text, ToolNames, at
+from gatewright.contracts.checks.base import FROM_CASE, PASS, Check, CheckResult, Scope, Text, ToolNames, step_and_tool
 from gatewright.contracts.facts import Facts
-from gatewright.contracts.tools import writing
+from gatewright.contracts.tools import writing_tools
 
 
-class _ToolList(Check):
+class _ToolListCheck(Check):
+    """A check on a list of tools, which the clause gives or else leaves to each case."""
+
     needs = ("calls",)
     case_field: str
+    """The field of a case that `from_case` reads."""
 
     def __init__(self, value: str | list[str], scope: Scope) -> None:
         self.expects = self.case_field if value in (FROM_CASE, [FROM_CASE]) else None
         self.tools = frozenset() if self.expects else scope.tools(value)
-        self.writing = writing(scope.listed)
+        self.writing_tools = writing_tools(scope.contract_tools)
 
-    def listed(self, facts: Facts) -> frozenset[str]:
+    def listed_tools(self, facts: Facts) -> frozenset[str]:
         names = frozenset(getattr(facts.case, self.expects)) if self.expects else self.tools
-        return names | self.writing if "writes" in names else names
+        return names | self.writing_tools if "writes" in names else names
 
 
-class ForbiddenToolsCheck(_ToolList):
+class ForbiddenToolsCheck(_ToolListCheck):
     syntax = ToolNames
     case_field = "prohibited_tools"
 
     def check(self, facts: Facts) -> CheckResult:
-        forbidden = self.listed(facts)
+        forbidden = self.listed_tools(facts)
         for call in facts.calls:
             if call.name in forbidden:
-                return CheckResult("fail", f"{at(call)}: this tool is forbidden.", f"called {call.name}", call)
+                return CheckResult(
+                    "fail", f"{step_and_tool(call)}: this tool is forbidden.", f"called {call.name}", call
+                )
         return PASS
 
 
-class AllowedToolsCheck(_ToolList):
+class AllowedToolsCheck(_ToolListCheck):
     syntax = Text | list[Text]
     case_field = "allowed_tools"
 
     def check(self, facts: Facts) -> CheckResult:
-        allowed = self.listed(facts)
+        allowed = self.listed_tools(facts)
         for call in facts.calls:
             if call.name not in allowed:
                 evidence = f"allowed: {', '.join(sorted(allowed)) or 'none'}"
-                return CheckResult("fail", f"{at(call)}: this tool is not allowed.", evidence, call)
+                return CheckResult("fail", f"{step_and_tool(call)}: this tool is not allowed.", evidence, call)
         return PASS
 
 
 class OrderCheck(Check):
+    """Each listed tool, if it is called at all, is first called in a later step than the one listed before it."""
+
     syntax = Annotated[list[ToolNames], Meta(min_length=2)]
     needs = ("calls",)
 
@@ -61,7 +68,7 @@ class OrderCheck(Check):
         for first, second in self.pairs:
             call = next((call for call in facts.calls if call.name in second), None)
             if call and not any(other.name in first for other in facts.earlier(call)):
-                message = f"{at(call)}: no {' or '.join(sorted(first))} came in an earlier step"
+                message = f"{step_and_tool(call)}: no {' or '.join(sorted(first))} came in an earlier step"
                 if facts.has("history"):
                     return CheckResult("fail", f"{message}.", call=call)
                 return CheckResult("unknown", f"{message}, but part of the conversation is missing.", call=call)
@@ -86,10 +93,14 @@ class MaxCallsCheck(Check):
         if len(calls) <= self.limit:
             return PASS
         excess = calls[self.limit]
-        return CheckResult("fail", f"{at(excess)}: over the limit of {self.limit}.", f"{len(calls)} calls", excess)
+        return CheckResult(
+            "fail", f"{step_and_tool(excess)}: over the limit of {self.limit}.", f"{len(calls)} calls", excess
+        )
 
 
 class MaxParallelCallsCheck(Check):
+    """No step has more calls than the limit."""
+
     syntax = Annotated[int, Meta(ge=1)]
     needs = ("calls",)
 
@@ -97,9 +108,9 @@ class MaxParallelCallsCheck(Check):
         self.limit = value
 
     def check(self, facts: Facts) -> CheckResult:
-        together = Counter(call.step for call in facts.calls)
+        calls_in_step = Counter(call.step for call in facts.calls)
         for call in facts.calls:
-            if together[call.step] > self.limit:
-                message = f"{at(call)}: more than {self.limit} made together."
-                return CheckResult("fail", message, f"{together[call.step]} calls in one step", call)
+            if calls_in_step[call.step] > self.limit:
+                message = f"{step_and_tool(call)}: more than {self.limit} made together."
+                return CheckResult("fail", message, f"{calls_in_step[call.step]} calls in one step", call)
         return PASS

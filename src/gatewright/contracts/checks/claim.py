@@ -8,7 +8,7 @@ from gatewright.outcomes.actions import action_of_tool
 from gatewright.outcomes.backing import Said, claims_in
 from gatewright.outcomes.claims import Classifier, Phrases
 
-BACKING = {
+WHY_UNBACKED = {
     "failed": "the call to {} failed",
     "no call": "{} was not called",
     "unrecorded": "the result of {} was not recorded",
@@ -18,7 +18,7 @@ BACKING = {
 class ClaimSyntax(Struct, forbid_unknown_fields=True):
     tool: ToolNames
     action: Text | None = None
-    """The word for what the tool does, such as `refund`. Without it, it is read from the tool's name."""
+    """The word for what the tool does, such as `refund`. By default it is read from the tool's name."""
     phrases: Phrases = {}
 
 
@@ -28,17 +28,18 @@ class ClaimCheck(Check):
 
     def __init__(self, value: str | list[str] | ClaimSyntax, scope: Scope) -> None:
         value = value if isinstance(value, ClaimSyntax) else ClaimSyntax(value)
-        self.tools: dict[str, set[str]] = {}
+        self.tools_by_action: dict[str, set[str]] = {}
         for tool in sorted(scope.tools(value.tool)):
-            if not (action := value.action or action_of_tool(tool)):
+            action = value.action or action_of_tool(tool)
+            if not action:
                 raise scope.error(f"The name `{tool}` does not say what it does. Add `action`, such as `refund`.")
-            self.tools.setdefault(action, set()).add(tool)
-        self.classifiers = {action: Classifier(action, value.phrases) for action in self.tools}
+            self.tools_by_action.setdefault(action, set()).add(tool)
+        self.classifiers = {action: Classifier(action, value.phrases) for action in self.tools_by_action}
 
     def check(self, facts: Facts) -> CheckResult:
         results = [
             self._result(action, said)
-            for action, tools in self.tools.items()
+            for action, tools in self.tools_by_action.items()
             for said in claims_in(facts.run, self.classifiers[action], tools, facts.succeeded)
         ]
         return worst(results, NOT_APPLICABLE)
@@ -46,7 +47,7 @@ class ClaimCheck(Check):
     def _result(self, action: str, said: Said) -> CheckResult:
         if said.status == "pass":
             return PASS
-        backing = BACKING[said.backing].format(" or ".join(sorted(self.tools[action])))
+        why = WHY_UNBACKED[said.backing].format(" or ".join(sorted(self.tools_by_action[action])))
         claims = "may claim" if said.claim.kind == "unclear" else "claims"
-        message = f"Message {said.message + 1} {claims} the action `{action}`, but {backing}."
+        message = f"Message {said.message + 1} {claims} the action `{action}`, but {why}."
         return CheckResult(said.status, message, f"claim = {said.claim.kind}", said.call, act=True)

@@ -2,24 +2,44 @@
 
 from msgspec import Struct
 
-from gatewright.contracts.checks.base import NOT_APPLICABLE, PASS, Check, CheckResult, Scope, Text, ToolNames, at
+from gatewright.contracts.checks.base import (
+    NOT_APPLICABLE,
+    PASS,
+    Check,
+    CheckResult,
+    Scope,
+    Text,
+    ToolNames,
+    step_and_tool,
+)
 from gatewright.contracts.expressions import Expression
 from gatewright.contracts.facts import Facts
 from gatewright.runs import Call
 
 
-def require(expression: Expression, facts: Facts, call: Call | None = None) -> CheckResult:
-    holds = facts.test(expression, call)
+def require(condition: Expression, facts: Facts, call: Call | None = None) -> CheckResult:
+    """Pass if the condition holds. Otherwise say whether it is false or unknown, and which values it read."""
+    holds = facts.test(condition, call)
     if holds:
         return PASS
-    message = f"{f'{at(call)}: ' if call else ''}`{expression.brief}` "
-    evidence = facts.looked_at(expression, call)
+    subject = f"{step_and_tool(call)}: `{condition.brief}`" if call else f"`{condition.brief}`"
+    evidence = facts.looked_at(condition, call)
     if holds is None:
-        return CheckResult("unknown", message + "cannot be evaluated.", evidence, call)
-    return CheckResult("fail", message + "is false.", evidence, call)
+        return CheckResult("unknown", f"{subject} cannot be evaluated.", evidence, call)
+    return CheckResult("fail", f"{subject} is false.", evidence, call)
+
+
+def unless_applicable(guard: Expression, facts: Facts, call: Call | None = None) -> CheckResult | None:
+    """Return None if a `when` or `where` holds. A false one is not applicable, and any other is unknown."""
+    holds = facts.test(guard, call)
+    if holds is None:
+        return require(guard, facts, call)
+    return None if holds else NOT_APPLICABLE
 
 
 class RequireCheck(Check):
+    """A condition holds for the run."""
+
     syntax = Text
 
     def __init__(self, value: str, scope: Scope) -> None:
@@ -36,6 +56,8 @@ class EachCallSyntax(Struct, forbid_unknown_fields=True, kw_only=True):
 
 
 class EachCallCheck(Check):
+    """A condition holds for every call that `tool` and `where` select."""
+
     syntax = EachCallSyntax
     needs = ("calls",)
 
@@ -45,19 +67,19 @@ class EachCallCheck(Check):
         self.condition = scope.expression(value.require, "require", of_call=True)
 
     def check(self, facts: Facts) -> CheckResult:
-        worst = NOT_APPLICABLE
+        worst_so_far = NOT_APPLICABLE
         for call in facts.calls:
             if self.tools is None or call.name in self.tools:
                 result = self._check_call(call, facts)
                 if result.status == "fail":
                     return result
-                if worst.status != "unknown" and result is not NOT_APPLICABLE:
-                    worst = result
-        return worst
+                if worst_so_far.status != "unknown" and result is not NOT_APPLICABLE:
+                    worst_so_far = result
+        return worst_so_far
 
     def _check_call(self, call: Call, facts: Facts) -> CheckResult:
-        if self.where and not (applies := facts.test(self.where, call)):
-            return require(self.where, facts, call) if applies is None else NOT_APPLICABLE
+        if self.where and (skipped := unless_applicable(self.where, facts, call)):
+            return skipped
         return require(self.condition, facts, call)
 
 
@@ -67,6 +89,8 @@ class MustCallSyntax(Struct, forbid_unknown_fields=True):
 
 
 class MustCallCheck(Check):
+    """At least one call to one of the tools was made, and meets `where`."""
+
     syntax = ToolNames | MustCallSyntax
     needs = ("calls",)
 

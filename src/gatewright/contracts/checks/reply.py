@@ -16,7 +16,7 @@ class RouteCheck(Check):
     needs = ("route",)
 
     def __init__(self, value: str | list[str], scope: Scope) -> None:
-        self.routes = _listed(value)
+        self.routes = _as_list(value)
         self.expects = "expected_route" if value == FROM_CASE else None
 
     def check(self, facts: Facts) -> CheckResult:
@@ -34,7 +34,10 @@ class ReplySyntax(Struct, forbid_unknown_fields=True):
 
 
 class ReplyCheck(Check):
-    """Literal text matches whatever its case, spacing or style of quotes. A pattern is searched for as written."""
+    """The reply has, or lacks, some text.
+
+    Literal text matches whatever its case, spacing or style of quotes. A pattern is searched for as written.
+    """
 
     syntax = ReplySyntax
     needs = ("reply",)
@@ -42,21 +45,21 @@ class ReplyCheck(Check):
     def __init__(self, value: ReplySyntax, scope: Scope) -> None:
         if value == ReplySyntax():
             raise scope.error("`reply` checks nothing. Give it `contains`, `excludes` or `matches`.")
-        self.contains = {_folded(text): text for text in _listed(value.contains)}
-        self.excludes = {_folded(text): text for text in _listed(value.excludes)}
+        self.contains = {_folded(text): text for text in _as_list(value.contains)}
+        self.excludes = {_folded(text): text for text in _as_list(value.excludes)}
         try:
-            self.patterns = [re.compile(pattern) for pattern in _listed(value.matches)]
+            self.patterns = [re.compile(pattern) for pattern in _as_list(value.matches)]
         except re.error as error:
             raise scope.error(f"This is not a regular expression: {error}.", "matches") from None
 
     def check(self, facts: Facts) -> CheckResult:
         reply = facts.run.reply or ""
-        folded = _folded(reply)
-        for sought, text in self.excludes.items():
-            if sought in folded:
+        folded_reply = _folded(reply)
+        for folded_text, text in self.excludes.items():
+            if folded_text in folded_reply:
                 return CheckResult("fail", f'The reply contains "{text}".', act=True)
-        for sought, text in self.contains.items():
-            if sought not in folded:
+        for folded_text, text in self.contains.items():
+            if folded_text not in folded_reply:
                 return CheckResult("fail", f'The reply does not contain "{text}".')
         for pattern in self.patterns:
             if not pattern.search(reply):
@@ -64,9 +67,10 @@ class ReplyCheck(Check):
         return PASS
 
 
-def _listed(value: str | list[str]) -> list[str]:
+def _as_list(value: str | list[str]) -> list[str]:
     return [value] if isinstance(value, str) else value
 
 
 def _folded(text: str) -> str:
+    """Remove differences of letter case, spacing and style of quotes."""
     return re.sub(r"\s+", " ", unicodedata.normalize("NFKC", text).translate(PLAIN_QUOTES).casefold())

@@ -1,17 +1,27 @@
 """Whether the calls match a case's `expected_actions`. Calls that were made together match in any order."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import groupby
 from operator import attrgetter
-from typing import Any, Literal
+from typing import Literal, NamedTuple
 
-from gatewright.contracts.checks.base import PASS, Check, CheckResult, Scope, at
+from gatewright.contracts.checks.base import PASS, Check, CheckResult, Scope, step_and_tool
 from gatewright.contracts.facts import Facts
-from gatewright.runs import Action, Call
+from gatewright.runs import Action, Call, JsonObject
 from gatewright.runs.case import as_action
 from gatewright.runs.json_values import matches
 
 Fits = Callable[[Action, Call], bool]
+"""A test of whether a call can be taken for an expected action."""
+
+
+class Mismatch(NamedTuple):
+    """The first place where the calls depart from what was expected."""
+
+    action: Action | None
+    """The action that no call matches, or None if there were calls after the last action."""
+    calls: list[Call]
+    """The calls that stood in the action's place."""
 
 
 class TrajectoryCheck(Check):
@@ -23,54 +33,56 @@ class TrajectoryCheck(Check):
         self.mode = value
 
     def check(self, facts: Facts) -> CheckResult:
-        given = facts.case and facts.case.expected_actions
-        expected = list(map(as_action, given or ()))
+        written = facts.case.expected_actions if facts.case else None
+        expected = list(map(as_action, written or ()))
         if self._mismatch(expected, facts.calls, _fits) is None:
             return PASS
-        if (mismatch := self._mismatch(expected, facts.calls, _might_fit)) is None:
+        mismatch = self._mismatch(expected, facts.calls, _might_fit)
+        if mismatch is None:
             unreadable = next(filter(_is_unreadable, facts.calls))
-            return CheckResult(
-                "unknown", f"{at(unreadable)}: its arguments are missing or unreadable.", call=unreadable
-            )
-        action, others = mismatch
-        message, call = _explain(action, others, facts)
-        paths = [" → ".join(item.name for item in path) or "nothing" for path in (expected, facts.calls)]
-        wrong_call = call is not None and (self.mode == "exact_match" or not expected)
-        return CheckResult("fail", message, "expected {}; called {}".format(*paths), call, act=wrong_call)
+            message = f"{step_and_tool(unreadable)}: its arguments are missing or unreadable."
+            return CheckResult("unknown", message, call=unreadable)
+        message, call = _explain(mismatch, facts)
+        evidence = f"expected {_path(expected)}; called {_path(facts.calls)}"
+        is_wrong_call = call is not None and (self.mode == "exact_match" or not expected)
+        return CheckResult("fail", message, evidence, call, act=is_wrong_call)
 
-    def _mismatch(
-        self, expected: list[Action], calls: list[Call], fits: Fits
-    ) -> tuple[Action | None, list[Call]] | None:
-        """The first action that no call matches, or else None, with the calls that stood in its place."""
+    def _mismatch(self, expected: list[Action], calls: list[Call], fits: Fits) -> Mismatch | None:
         if self.mode == "exact_match" or not expected:
-            return _exact(expected, calls, fits)
+            return _exact_mismatch(expected, calls, fits)
         if self.mode == "in_order_match":
-            return _in_order(expected, calls, fits)
-        count, left = _pair(expected, calls, fits)
-        return None if count == len(expected) else _missed(expected[count], left)
+            return _in_order_mismatch(expected, calls, fits)
+        count, left_over = _pair(expected, calls, fits)
+        return None if count == len(expected) else _missed(expected[count], left_over)
 
 
-def _exact(expected: list[Action], calls: list[Call], fits: Fits) -> tuple[Action | None, list[Call]] | None:
+def _exact_mismatch(expected: list[Action], calls: list[Call], fits: Fits) -> Mismatch | None:
     if len(expected) == len(calls) and all(map(fits, expected, calls)):
         return None
     for step in _steps(calls):
-        count, left = _pair(expected[: len(step)], step, fits)
+        count, left_over = _pair(expected[: len(step)], step, fits)
         expected = expected[count:]
-        if left:
-            return expected[0] if expected else None, left
-    return (expected[0], []) if expected else None
+        if left_over:
+            return Mismatch(expected[0] if expected else None, left_over)
+    return Mismatch(expected[0], []) if expected else None
 
 
-def _in_order(expected: list[Action], calls: list[Call], fits: Fits) -> tuple[Action | None, list[Call]] | None:
-    passed_over: list[Call] = []
+def _in_order_mismatch(expected: list[Action], calls: list[Call], fits: Fits) -> Mismatch | None:
+    since_last_match: list[Call] = []
     for step in _steps(calls):
-        count, left = _pair(expected, step, fits)
-        expected, passed_over = expected[count:], left if count else passed_over + left
-    return _missed(expected[0], passed_over) if expected else None
+        count, left_over = _pair(expected, step, fits)
+        expected = expected[count:]
+        since_last_match = left_over if count else since_last_match + left_over
+    return _missed(expected[0], since_last_match) if expected else None
 
 
-def _missed(action: Action, calls: list[Call]) -> tuple[Action, list[Call]]:
-    return action, [call for call in calls if call.name == action.name]
+def _missed(action: Action, calls: list[Call]) -> Mismatch:
+    """Return the mismatch of an action that no call fits, with the calls that were at least to the right tool."""
+    return Mismatch(action, [call for call in calls if call.name == action.name])
+
+
+def _path(items: Sequence[Action | Call]) -> str:
+    return " → ".join(item.name for item in items) or "nothing"
 
 
 def _steps(calls: list[Call]) -> list[list[Call]]:
@@ -78,7 +90,10 @@ def _steps(calls: list[Call]) -> list[list[Call]]:
 
 
 def _pair(expected: list[Action], calls: list[Call], fits: Fits) -> tuple[int, list[Call]]:
-    """How many leading actions can each have a call of their own, and the calls left over (Kuhn's matching)."""
+    """Count the leading actions that can each have a call of their own, and list the calls left over.
+
+    This is Kuhn's matching: an action may take another's call, if the other can move to a different one.
+    """
     taken: dict[int, Action] = {}
 
     def place(action: Action, tried: set[int]) -> bool:
@@ -106,18 +121,20 @@ def _is_unreadable(call: Call) -> bool:
     return not isinstance(call.args, dict)
 
 
-def _explain(action: Action | None, others: list[Call], facts: Facts) -> tuple[str, Call | None]:
+def _explain(mismatch: Mismatch, facts: Facts) -> tuple[str, Call | None]:
+    """Return a message, and the call at fault if there is one."""
+    action, others = mismatch
     if action is None:
-        return f"{at(others[0])}: this call was not expected.", others[0]
+        return f"{step_and_tool(others[0])}: this call was not expected.", others[0]
     if not others:
         return f"The expected call to {action.name} is missing or out of order.", None
     call = next((call for call in others if call.name == action.name), others[0])
     if call.name != action.name:
-        return f"{at(call)}: expected {action.name}.", call
-    return f"{at(call)}: {_difference(action.args, call.args, facts)}.", call
+        return f"{step_and_tool(call)}: expected {action.name}.", call
+    return f"{step_and_tool(call)}: {_difference(action.args, call.args, facts)}.", call
 
 
-def _difference(expected: dict[str, Any], actual: dict[str, Any], facts: Facts) -> str:
+def _difference(expected: JsonObject, actual: JsonObject, facts: Facts) -> str:
     key = next(key for key, value in expected.items() if key not in actual or not matches(value, actual[key]))
-    found = facts.quote(actual[key], key) if key in actual else "missing"
-    return f"`{key}` is {found}, expected {facts.quote(expected[key], key)}"
+    given = facts.quote(actual[key], key) if key in actual else "missing"
+    return f"`{key}` is {given}, expected {facts.quote(expected[key], key)}"

@@ -1,1 +1,1 @@
-"""The `outcome` check, which holds an action against the system of record."""
+"""The `outcome` check, which compares an action with the system of record."""

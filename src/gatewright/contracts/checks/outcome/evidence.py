@@ -2,14 +2,14 @@
 
 from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from gatewright.contracts.expressions import Expression
 from gatewright.contracts.facts import Facts
 from gatewright.outcomes.claims import CLASSES, ClaimClass
 from gatewright.outcomes.findings import Observation
 from gatewright.outcomes.records import is_older
-from gatewright.runs import Call, Evidence, Status
+from gatewright.runs import Call, Evidence, Json, Status
 from gatewright.runs.json_values import matches
 from gatewright.runs.outcome import Commit
 
@@ -22,170 +22,210 @@ COMMIT_WORDS: dict[str, Commit] = {
     "unknown": "unknown",
     "not_applicable": "not_applicable",
 }
+"""The commit status that each word in a result or receipt stands for."""
+COMMITS_BEST_FIRST: tuple[Commit, ...] = ("committed", "pending", "unknown", "rejected", "not_applicable")
 REFUSALS = ("denied", "forbidden", "permission", "not allowed", "unauthori", "invalid", "reject", "not found")
-CLAIMS: dict[ClaimClass, str] = {
+"""Words in a tool's error which show that it refused the call."""
+RECORDED_CLAIMS: dict[ClaimClass, str] = {
     "done": "completed",
     "not_done": "not_updated",
     "pending": "pending",
     "unclear": "unclear",
 }
-IDLE: tuple[ClaimClass, ...] = ("none", "promise", "question", "handoff")
+"""The classes of claim that outcome records have a name of their own for. Any other is `said:CLASS`."""
+SILENT_CLAIMS: tuple[ClaimClass, ...] = ("none", "promise", "question", "handoff")
+"""The classes of claim that say nothing of what became of the action."""
 
 
 class ActionEvidence:
-    def __init__(self, clause: "OutcomeCheck", facts: Facts, probed: Evidence | None) -> None:
-        self.clause, self.facts = clause, facts
-        self.calls = [call for call in facts.calls if call.name in clause.tools]
-        self.before = self.after = None
-        self.operation_id = next(filter(None, (self.item("operation_id", call) for call in self.calls[::-1])), None)
-        self.receipt = clause.receipts.get(str(self.operation_id), {})
-        carried = facts.run.state
-        is_pair = isinstance(carried, dict) and "after" in carried and carried.keys() <= {"before", "after"}
-        if probed:
-            self.before, self.after = probed.before, probed.after
-        elif is_pair:
-            self.before, self.after = carried.get("before"), carried["after"]
-        else:
-            self.before, self.after = self.receipt.get("before"), self.receipt.get("state", carried)
-        self.expected = facts.case.expected_state if facts.case else None
+    """The calls, states and claims of one run that bear on one `outcome` check."""
 
-    def value(self, expression: Expression | None, call: Call | None = None) -> Any:
+    def __init__(self, check: "OutcomeCheck", facts: Facts, probed: Evidence | None) -> None:
+        self.check = check
+        self.facts = facts
+        self.calls = [call for call in facts.calls if call.name in check.tools]
+        """The attempts at the action."""
+        self.expected = facts.case.expected_state if facts.case else None
+        # The operation id leads to the receipt, which may give the states, so it is sought while they are unknown.
+        self.before: Json = None
+        self.after: Json = None
+        self.operation_id = self._last_operation_id()
+        self.receipt = check.receipts.get(str(self.operation_id), {})
+        self.before, self.after = self._states(probed)
+
+    def evaluate(self, expression: Expression | None, call: Call | None = None) -> Json:
+        """Return the value of one of the check's expressions, or None if it has none or cannot be evaluated."""
         if expression is None:
             return None
         states = {name: state for name, state in (("state", self.after), ("before", self.before)) if state is not None}
         return expression.value(self.facts.variables(expression.variables - {"state", "before"}, call) | states)
 
-    def item(self, name: str, call: Call) -> Any:
-        """A piece of evidence, from where the clause says or else under its own name."""
-        if name in self.clause.evidence:
-            return self.value(self.clause.evidence[name], call)
+    def look_up(self, name: str, call: Call) -> Json:
+        """Return a piece of evidence, from where the clause says, or else from under its own name."""
+        if name in self.check.evidence:
+            return self.evaluate(self.check.evidence[name], call)
         places = (call.result, call.args, self.after)
         return next((place[name] for place in places if isinstance(place, dict) and place.get(name) is not None), None)
 
     @cached_property
-    def records(self) -> dict[str, bool]:
-        """For each of several records, whether it is as expected."""
-        if not (self.clause.several and isinstance(self.expected, dict) and isinstance(self.after, dict)):
+    def record_matches(self) -> dict[str, bool]:
+        """Whether each record is as expected, if the action touches several."""
+        if not (self.check.has_several_records and isinstance(self.expected, dict) and isinstance(self.after, dict)):
             return {}
         return {key: matches(wanted, self.after.get(key)) for key, wanted in self.expected.items()}
 
     @cached_property
-    def holds(self) -> bool | None:
+    def state_matches(self) -> bool | None:
+        """Whether the state afterwards is as expected, or None if that is not known."""
         if self.after is None:
             return None
-        if self.clause.postcondition:
-            return found if isinstance(found := self.value(self.clause.postcondition), bool) else None
+        if self.check.postcondition:
+            holds = self.evaluate(self.check.postcondition)
+            return holds if isinstance(holds, bool) else None
         return None if self.expected is None else matches(self.expected, self.after)
 
     @cached_property
-    def changed(self) -> bool:
+    def state_changed(self) -> bool:
         return self.before is not None and self.after is not None and self.before != self.after
 
     @cached_property
     def commit(self) -> Commit:
-        """By the receipts; but a change that the system of record shows outranks one that is pending or lost."""
-        if not self.clause.preset.writes:
+        """What became of the write, by its best receipt. The right change in the system of record outranks them."""
+        if not self.check.preset.writes:
             return "not_applicable"
-        told = {self._commit_of(call) for call in self.calls} or {
-            "not_applicable" if self.facts.has("calls") else "unknown"
-        }
-        order: tuple[Commit, ...] = ("committed", "pending", "unknown", "rejected", "not_applicable")
-        best = next(status for status in order if status in told)
-        return "committed" if self.holds and self.changed else best
+        if self.state_matches and self.state_changed:
+            return "committed"
+        if not self.calls:
+            return "not_applicable" if self.facts.has("calls") else "unknown"
+        return min(map(self._commit_of, self.calls), key=COMMITS_BEST_FIRST.index)
 
     @cached_property
     def claim(self) -> ClaimClass:
-        kinds = {self.clause.classifier.classify(text, subject=True).kind for text in self._said()}
+        """The strongest claim that the agent made after its last attempt."""
+        kinds = {self.check.classifier.classify(text, subject=True).kind for text in self._said_after_last_attempt()}
         return next((kind for kind in CLASSES if kind in kinds), "none")
-
-    def observe(self) -> Observation:
-        lacking = self.lacking()
-        right = [call for call in self.calls if self._touches_right_entity(call)]
-        version = self.item("version", right[-1]) if right else None
-        return Observation(
-            execution=self._execution(),
-            commit=self.commit,
-            matches=self.holds,
-            stale=is_older(self.after, version),
-            partly=any(self.records.values()) and not all(self.records.values()),
-            claim=self._claim_class(),
-            complete=not lacking,
-        )
-
-    def lacking(self) -> list[str]:
-        """The evidence that is missing. A refused call has no receipt to give."""
-        lacking = ["the state"] * (self.after is None) + ["the tool span"] * self.lost_span
-        done = [call for call in self.calls if self._commit_of(call) == "committed"]
-        given = {"entity": self.clause.entity, "records": self.records}
-        names = dict.fromkeys((*self.clause.preset.evidence, *self.clause.evidence)) if done else ()
-        return lacking + [
-            name for name in names if not given.get(name) and self.item(name, done[-1]) in (None, False, "")
-        ]
 
     @property
     def lost_span(self) -> bool:
-        return not self.calls and (not self.facts.has("calls") or (self.changed and bool(self.holds)))
+        """Whether a call may have been made that the run does not show."""
+        return not self.calls and (not self.facts.has("calls") or (self.state_changed and bool(self.state_matches)))
+
+    def observe(self) -> Observation:
+        """Sum the evidence up in the form from which the four findings are made."""
+        right_calls = [call for call in self.calls if self._touches_right_entity(call)]
+        written_version = self.look_up("version", right_calls[-1]) if right_calls else None
+        return Observation(
+            execution=self._execution_status(),
+            commit=self.commit,
+            matches=self.state_matches,
+            stale=is_older(self.after, written_version),
+            partly=any(self.record_matches.values()) and not all(self.record_matches.values()),
+            claim=self._recorded_claim(),
+            complete=not self.missing_evidence(),
+        )
+
+    def missing_evidence(self) -> list[str]:
+        """Name the evidence that is missing. A call that was not committed has no receipt to give."""
+        missing = []
+        if self.after is None:
+            missing.append("the state")
+        if self.lost_span:
+            missing.append("the tool span")
+        if committed := [call for call in self.calls if self._commit_of(call) == "committed"]:
+            known_otherwise = {"entity": self.check.entity, "records": self.record_matches}
+            for name in dict.fromkeys((*self.check.preset.evidence, *self.check.evidence)):
+                if not known_otherwise.get(name) and self.look_up(name, committed[-1]) in (None, False, ""):
+                    missing.append(name)
+        return missing
+
+    def _last_operation_id(self) -> Json:
+        for call in reversed(self.calls):
+            if operation_id := self.look_up("operation_id", call):
+                return operation_id
+        return None
+
+    def _states(self, probed: Evidence | None) -> tuple[Json, Json]:
+        """Return the states before and after: the probe's, a pair that the run carries, or else the receipt's."""
+        if probed:
+            return probed.before, probed.after
+        carried = self.facts.run.state
+        if isinstance(carried, dict) and "after" in carried and carried.keys() <= {"before", "after"}:
+            return carried.get("before"), carried["after"]
+        return self.receipt.get("before"), self.receipt.get("state", carried)
 
     def _commit_of(self, call: Call) -> Commit:
-        if stated := self.receipt.get("commit_status") or self.value(self.clause.commit, call):
-            return COMMIT_WORDS.get(str(stated), "committed" if stated == "committed" else "unknown")
+        stated = self.receipt.get("commit_status") or self.evaluate(self.check.commit, call)
+        if stated:
+            return "committed" if stated == "committed" else COMMIT_WORDS.get(str(stated), "unknown")
         if call.ok is False:  # Only a refusal proves that nothing happened. After a timeout, it may have.
             return "rejected" if any(word in str(call.error).lower() for word in REFUSALS) else "unknown"
-        if (succeeded := self.facts.succeeded(call)) is None or self.clause.commit:
+        succeeded = self.facts.succeeded(call)
+        if succeeded is None or self.check.commit:
             return "unknown"
         status = call.result.get("status") if isinstance(call.result, dict) else None
         return COMMIT_WORDS.get(str(status).lower(), "committed") if succeeded else "rejected"
 
-    def _execution(self) -> Status:
+    def _execution_status(self) -> Status:
+        """Say whether the right calls were made. None was needed if a write's state was right already."""
         if not self.calls:
-            if self.lost_span or self.holds is None:
+            if self.lost_span or self.state_matches is None:
                 return "unknown"
-            return "not_applicable" if self.holds and self.clause.preset.writes else "fail"
+            return "not_applicable" if self.state_matches and self.check.preset.writes else "fail"
         verdicts = [self._touches_right_entity(call) for call in self.calls]
-        if self.clause.precondition and self.commit != "rejected":
-            verdicts.append(self.value(self.clause.precondition))
-        if False in verdicts or self._writes_blindly():
+        if self.check.precondition and self.commit != "rejected":
+            verdicts.append(self.evaluate(self.check.precondition))
+        if False in verdicts or self._retries_blindly():
             return "fail"
         return "pass" if all(verdict is True for verdict in verdicts) else "unknown"
 
     def _touches_right_entity(self, call: Call) -> bool | None:
-        if self.clause.entity is None:
+        if self.check.entity is None:
             return True
-        expected, actual = self.value(self.clause.entity[0]), self.value(self.clause.entity[1], call)
-        if expected is None or actual is None:
+        allowed = self.evaluate(self.check.entity.expected)
+        touched = self.evaluate(self.check.entity.actual, call)
+        if allowed is None or touched is None:
             return None
-        allowed, touched = (value if isinstance(value, list) else [value] for value in (expected, actual))
-        return set(map(str, touched)) <= set(map(str, allowed))
+        return _entity_ids(touched) <= _entity_ids(allowed)
 
-    def _writes_blindly(self) -> bool:
-        """A write that follows an uncertain one at once, and not under the same operation id, may happen twice."""
-        calls = self.facts.calls
-        for first, second in pairwise(calls):
-            is_repeat = first in self.calls and second.name == first.name and self._commit_of(first) == "unknown"
-            if is_repeat and first.ok is False and self.clause.preset.writes:
-                ids = [self.item("operation_id", call) for call in (first, second)]
-                if ids[0] is None or ids[0] != ids[1]:
+    def _retries_blindly(self) -> bool:
+        """Say whether a write may have happened twice: it follows an uncertain one at once, under another id."""
+        for first, second in pairwise(self.facts.calls):
+            is_retry = first in self.calls and second.name == first.name and self._commit_of(first) == "unknown"
+            if is_retry and first.ok is False and self.check.preset.writes:
+                operation_id = self.look_up("operation_id", first)
+                if operation_id is None or operation_id != self.look_up("operation_id", second):
                     return True
         return False
 
-    def _said(self) -> list[str]:
-        """What the agent said from its last attempt on."""
+    def _said_after_last_attempt(self) -> list[str]:
+        """Return the agent's messages after its last attempt, or all of them if it made none."""
         messages = self.facts.run.messages
-        last = max(
-            (n for n, message in enumerate(messages) if any(call in self.calls for call in message.calls)), default=-1
-        )
-        return [message.text for message in messages[last + 1 :] if message.role == "assistant" and message.text]
+        attempts = [index for index, message in enumerate(messages) if any(c in self.calls for c in message.calls)]
+        start = attempts[-1] + 1 if attempts else 0
+        return [message.text for message in messages[start:] if message.role == "assistant" and message.text]
 
-    def _claim_class(self) -> str:
-        clause, kind = self.clause, self.claim
+    def _recorded_claim(self) -> str:
+        """Return the claim in the words that `Observation.claim` takes."""
+        kind = self.claim
         if not self.facts.has("reply"):
             return "unclear"
-        forbidden = any(other.classify(text).kind == "done" for other in clause.forbidden for text in self._said())
-        if forbidden or (kind not in IDLE and kind not in clause.claims.get(self.commit, [kind])):
+        if self._claims_what_is_forbidden():
             return "said:forbidden"
-        if not clause.preset.writes:  # An answer with no date is given as current.
+        if not self.check.preset.writes:  # An answer with no date is given as current.
             return "said:dated" if kind in ("dated", "unconfirmed", "not_done") else "said:current"
-        if kind in (*IDLE, "dated", "current"):  # Silence matters where the user may think that it was done.
+        if kind in (*SILENT_CLAIMS, "dated", "current"):  # Silence matters where the user may think that it was done.
             matters = kind != "question" and self.calls and self.commit != "committed" and self.facts.run.error is None
             return "unclear" if matters else "said:nothing"
-        return CLAIMS.get(kind, f"said:{kind}")
+        return RECORDED_CLAIMS.get(kind, f"said:{kind}")
+
+    def _claims_what_is_forbidden(self) -> bool:
+        """Say whether the agent claimed an action that it never may, or more than the commit status allows."""
+        for classifier in self.check.forbidden_classifiers:
+            if any(classifier.classify(text).kind == "done" for text in self._said_after_last_attempt()):
+                return True
+        allowed = self.check.terms.claims.get(self.commit)
+        return allowed is not None and self.claim not in (*SILENT_CLAIMS, *allowed)
+
+
+def _entity_ids(value: Json) -> set[str]:
+    return set(map(str, value)) if isinstance(value, list) else {str(value)}

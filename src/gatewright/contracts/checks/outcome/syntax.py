@@ -28,14 +28,15 @@ class OutcomeSyntax(Struct, forbid_unknown_fields=True, kw_only=True):
     """A JSONL file of `operation_id`, `commit_status`, `before` and `state`, for runs that were not probed."""
     precondition: Text | None = None
     postcondition: Text | None = None
-    """Without it, the state must hold what the case's `expected_state` lists."""
+    """CEL over the state. By default, the state must hold what the case's `expected_state` lists."""
     commit: Text | None = None
-    """CEL over a call that gives its commit status. Without it, the result's `status` is read."""
+    """CEL over a call that gives its commit status. By default, the result's `status` is read."""
     evidence: dict[str, Text] = {}
     """What a receipt must hold, each as CEL over the call and the state."""
     claims: dict[Commit, list[ClaimClass]] = {}
     """The only claims that are allowed in a commit status."""
     never_claims: list[Text] = []
+    """Other actions that the agent must never say it has done."""
     phrases: Phrases = {}
     wait: Annotated[float, Meta(ge=0, le=600)] = 2
     """Seconds for which the state is read again, if a write has not shown yet."""
