@@ -17,7 +17,7 @@ BrokenRuns = Iterator[tuple[str, Run]]
 HUGE = 10**9
 
 
-def broken(run: Run, clause: Clause, case: Case | None) -> BrokenRuns:
+def mutated_runs(run: Run, clause: Clause, case: Case | None) -> BrokenRuns:
     """Yield copies of the run, each with one fault."""
     prohibited = case.prohibited_tools if case else None
     yield from _false_claims(run, clause)

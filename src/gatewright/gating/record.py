@@ -5,6 +5,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from gatewright.contracts.checks.base import ANY_CASE_FIELD
 from gatewright.curation.coverage import coverage_gaps
 from gatewright.decisions import signoffs
 from gatewright.decisions.decide import make_decision
@@ -68,7 +69,7 @@ def _unchecked_expectations(plan: GatePlan) -> Iterator[str]:
     read = {field for clause in contract.clauses for field in clause.scope.case_fields | clause.scope.case_fields_read}
     stated = (name for name in EXPECTATIONS if any(getattr(case, name) is not None for case in cases))
     if unread := [name for name in stated if name not in read]:
-        unless = ", unless a `python` check does" if "*" in read else ""
+        unless = ", unless a `python` check or a plugin does" if ANY_CASE_FIELD in read else ""
         yield f"No clause reads what the cases expect in {', '.join(unread)}{unless}."
     if lost := {case.clause for case in cases if case.clause} - {clause.id for clause in contract.clauses}:
         yield f"Cases name clauses that the contract lacks, so theirs holds for all: {', '.join(sorted(lost))}."

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import islice
 
 from gatewright.contracts import Checker, Clause, Contract
-from gatewright.contracts.mutations import broken
+from gatewright.contracts.mutations import mutated_runs
 from gatewright.decisions.archive import Archive
 from gatewright.project import Project
 from gatewright.project.inputs import runs_in
@@ -64,7 +64,7 @@ def _fault_that_fires(checker: Checker, clause: Clause, subjects: list[Subject])
         by_status.setdefault(checker.status(clause, subject.run, subject.case, subject.evidence), []).append(subject)
     for status in ("pass", "not_applicable"):
         for subject in islice(by_status.get(status, ()), MAX_RUNS_TO_MUTATE):
-            for fault, mutated in broken(subject.run, clause, subject.case):
+            for fault, mutated in mutated_runs(subject.run, clause, subject.case):
                 if checker.status(clause, mutated, subject.case, subject.evidence) == "fail":
                     return fault
     return "a run as it was" if "fail" in by_status else None

@@ -33,7 +33,7 @@ class StateProbes:
     async def read_after(self, run: Run) -> EvidenceByClause | None:
         """Read the state, and read it again while a write may yet show, for the clause's `wait` at most."""
         for check, reading in self._readings.items():
-            deadline, pause = time.monotonic() + check.terms.wait, 0.02
+            deadline, pause = time.monotonic() + check.written.wait, 0.02
             facts = self._checker.facts(run, self._case)
             reading.after = await self._read(check)
             while (left := deadline - time.monotonic()) > 0 and not check.is_settled(facts, reading):

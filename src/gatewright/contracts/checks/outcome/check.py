@@ -41,7 +41,7 @@ class OutcomeCheck(Check):
 
     def __init__(self, value: OutcomeSyntax, scope: Scope) -> None:
         self.id = scope.clause_id
-        self.terms = value
+        self.written = value
         """The clause's value as it was written."""
         self.owner = value.owner or scope.file.data.get("owner")
         self.tools = scope.tools(value.tool, "tool")
@@ -57,7 +57,7 @@ class OutcomeCheck(Check):
         self._load_sources(value, scope)
 
     def _actions_never_to_claim(self) -> list[str]:
-        actions = [*self.preset.never_claims, *self.terms.never_claims]
+        actions = [*self.preset.never_claims, *self.written.never_claims]
         if words_for(self.action) is ACTIONS["handoff"]:  # Handing a request over does not resolve it.
             actions.append("resolve")
         return actions
@@ -132,7 +132,7 @@ class OutcomeCheck(Check):
         return self.classifier.classify(facts.run.reply or "").kind == "done"
 
     def _record(self, evidence: ActionEvidence, observation: Observation, findings: OutcomeFindings) -> OutcomeRecord:
-        facts, written = evidence.facts, self.terms
+        facts, written = evidence.facts, self.written
         run, case = facts.run, facts.case
         entity = evidence.evaluate(self.entity.expected) if self.entity else None
         is_open = findings.status == "unknown"

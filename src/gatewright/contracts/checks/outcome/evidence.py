@@ -223,7 +223,7 @@ class ActionEvidence:
         for classifier in self.check.forbidden_classifiers:
             if any(classifier.classify(text).kind == "done" for text in self._said_after_last_attempt()):
                 return True
-        allowed = self.check.terms.claims.get(self.commit)
+        allowed = self.check.written.claims.get(self.commit)
         return allowed is not None and self.claim not in (*SILENT_CLAIMS, *allowed)
 
 
