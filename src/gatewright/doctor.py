@@ -21,81 +21,97 @@ from gatewright.traces.sources.files import expand as expand_paths
 from gatewright.user_code import event_loop
 
 Check = Callable[[], str]
+"""A function that says what it found in order, or raises an error that says how to mend it."""
 
 
 class Diagnosis(Struct):
+    """The result of one check."""
+
     check: str
     ok: bool
     message: str
 
 
 def diagnose(folder: str) -> Iterator[Diagnosis]:
-    yield (settings := _run("settings", lambda: f"The project {Project(folder).name}."))
+    """Make each check that applies to the project in a folder. If its settings are wrong, no other is made."""
+    settings = _run_check("settings", lambda: f"The project {Project(folder).name}.")
+    yield settings
     if settings.ok:
-        yield from (_run(name, check) for name, check in _checks(Project(folder)))
+        for name, check in _checks(Project(folder)):
+            yield _run_check(name, check)
 
 
-def _run(name: str, check: Check) -> Diagnosis:
+def _run_check(name: str, check: Check) -> Diagnosis:
     try:
-        return Diagnosis(name, True, check())
+        return Diagnosis(name, ok=True, message=check())
     except (GatewrightError, OSError) as error:
-        return Diagnosis(name, False, str(error))
+        return Diagnosis(name, ok=False, message=str(error))
 
 
 def _checks(project: Project) -> Iterator[tuple[str, Check]]:
     settings = project.settings
-    yield "store", partial(_store, project)
-    yield "contract", partial(_contract, project)
+    yield "store", partial(_check_store, project)
+    yield "contract", partial(_check_contract, project)
     if settings.dataset:
         yield "dataset", lambda: f"{len(load_dataset(project, str(settings.dataset)).cases)} cases."
     for name in dict.fromkeys(filter(None, (settings.candidate, settings.baseline, *settings.agents))):
-        yield f"agent {name}", partial(_agent, project, name)
+        yield f"agent {name}", partial(_check_agent, project, name)
     for spec in filter(None, (*settings.tools.values(), settings.hooks.setup, settings.hooks.teardown)):
-        yield spec, partial(_function, project, spec)
+        yield spec, partial(_check_function, project, spec)
     if settings.judge:
-        yield "judge", partial(_judge, project)
+        yield "judge", partial(_check_judge, project)
     if settings.traces.paths or settings.traces.app_insights:
         yield "traces", lambda: trace_source(project, []).check()
     if settings.watch.webhook:
         yield "webhook", lambda: check_listening(expand(str(settings.watch.webhook)))
     if settings.watch.write_back:
-        yield "write-back", lambda: variable(CONNECTION) and f"{CONNECTION} is set."
+        yield "write-back", _check_write_back
     if url := configured_server():
         yield "Prefect", partial(check_listening, url)
-    yield "redaction", partial(_redaction, project)
+    yield "redaction", partial(_check_redaction, project)
 
 
-def _store(project: Project) -> str:
-    project.work.create(key := f"doctor-{os.urandom(4).hex()}", b"test")
+def _check_store(project: Project) -> str:
+    key = f"doctor-{os.urandom(4).hex()}"
+    project.work.create(key, b"test")
     project.work.delete(key)
     return f"{project.work.locate('')} can be written."
 
 
-def _contract(project: Project) -> str:
+def _check_contract(project: Project) -> str:
     contract = project_contract(project, None)
     Scorer(project, contract).require_judge()
     return f"{contract.id}, with {len(contract.clauses)} clauses."
 
 
-def _function(project: Project, spec: str) -> str:
-    return f"{project.code.load_function(spec, project.root).__name__} loads."
+def _check_function(project: Project, spec: str) -> str:
+    function = project.code.load_function(spec, project.root)
+    return f"{getattr(function, '__name__', type(function).__name__)} loads."
 
 
-def _agent(project: Project, name: str) -> str:
+def _check_agent(project: Project, name: str) -> str:
     spec = project.settings.agents.get(name, name)
-    if str(spec).startswith("decision:"):
-        return f"{len(replay(project, str(spec), 'baseline').trials)} stored trials."
-    if not is_live(spec):
-        is_file = spec != "none" and not str(spec).startswith("git:")
-        return f"{len(expand_paths([project.find(str(spec))]))} files." if is_file else "It is read when the gate runs."
-    return event_loop.run(AgentFactory(project.root, project.code, project.settings.foundry).make(name, spec).check())
+    if is_live(spec):
+        agent = AgentFactory(project.root, project.code, project.settings.foundry).make(name, spec)
+        return event_loop.run(agent.check())
+    reference = str(spec)
+    if reference.startswith("decision:"):
+        return f"{len(replay(project, reference, 'baseline').trials)} stored trials."
+    if reference == "none" or reference.startswith("git:"):
+        return "It is read when the gate runs."
+    return f"{len(expand_paths([project.find(reference)]))} files."
 
 
-def _judge(project: Project) -> str:
+def _check_judge(project: Project) -> str:
     return event_loop.run(judge_panel(project).model().check())
 
 
-def _redaction(project: Project) -> str:
+def _check_write_back() -> str:
+    variable(CONNECTION)
+    return f"{CONNECTION} is set."
+
+
+def _check_redaction(project: Project) -> str:
     project.redactor.redact("Ada Lovelace wrote it.")
     where = KEY_VARIABLE if os.environ.get(KEY_VARIABLE) else f"the work store; in CI, set {KEY_VARIABLE} to the same"
     return f"The name model runs. The key is in {where}."

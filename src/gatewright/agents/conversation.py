@@ -6,7 +6,8 @@ import os
 from datetime import UTC, datetime
 
 from gatewright.agents.base import Agent, Turn
-from gatewright.agents.toolbox import Toolbox, describe, unreported
+from gatewright.agents.toolbox import Toolbox, describe_error, unreported
+from gatewright.agents.users import ScriptedUser, User
 from gatewright.endpoints.http import Unreachable
 from gatewright.endpoints.secrets import scrub
 from gatewright.endpoints.throttling import time_limit
@@ -14,72 +15,142 @@ from gatewright.errors import SetupError
 from gatewright.runs import Case, Message, Run, Usage, parse_messages, to_openai
 from gatewright.runs.run import total_usage
 
+LATEST_VALUE_FIELDS = ("route", "state", "error", "tool_definitions", "agent_version", "trace_id")
+"""The fields of a run that hold the value from the last turn that gave one."""
+
 
 async def play(agent: Agent, case: Case, trial: int, attempt: int, toolbox: Toolbox, timeout: float) -> Run:
-    history, queries = _script(case)
-    run = Run(case_id=case.id, trial=trial, history=history, time=datetime.now(UTC), case=case)
-    run.agent_name, run.agent_version = agent.name, agent.version
-    conversation, reached = os.urandom(8).hex(), True
-    try:
-        async with time_limit(timeout) as stopwatch:
-            for query in queries:
-                run.messages.append(Message("user", query))
-                given = copy.deepcopy(case.context), copy.deepcopy(case.tool_definitions)
-                turn = Turn(
-                    query, to_openai([*history, *run.messages]), case.id, trial, attempt, conversation, *given, toolbox
-                )
-                _add(run, await agent.answer(turn), toolbox, agent.calls_through_turn)
-                if run.error is not None:
-                    break
-    except SetupError:
-        raise
-    except (Exception, SystemExit, asyncio.CancelledError) as error:
-        if (task := asyncio.current_task()) and task.cancelling():
+    """Make one attempt at a case, and return its run. Only a SetupError or a cancellation is raised."""
+    history, user = _history_and_user(case)
+    conversation = Conversation(agent, case, trial=trial, attempt=attempt, history=history, toolbox=toolbox)
+    return await conversation.hold(user, timeout)
+
+
+class Conversation:
+    """One attempt at a case. It gathers the agent's answers and the toolbox's calls into one run."""
+
+    def __init__(
+        self, agent: Agent, case: Case, *, trial: int, attempt: int, history: list[Message], toolbox: Toolbox
+    ) -> None:
+        self._agent = agent
+        self._case = case
+        self._trial = trial
+        self._attempt = attempt
+        self._toolbox = toolbox
+        self._id = os.urandom(8).hex()
+        self._run = Run(
+            case_id=case.id,
+            trial=trial,
+            history=history,
+            time=datetime.now(UTC),
+            case=case,
+            agent_name=agent.name,
+            agent_version=agent.version,
+        )
+
+    async def hold(self, user: User, timeout: float) -> Run:
+        """Let the user and the agent take turns until the user stops, the agent fails or the time is up."""
+        run = self._run
+        agent_was_reached = True
+        try:
+            async with time_limit(timeout) as stopwatch:
+                await self._take_turns(user)
+        except SetupError:
             raise
-        reached = len(run.messages) > 1 or not isinstance(error, Unreachable)
-        run.error = f"No answer within {timeout:g} s." if stopwatch.expired else scrub(describe(error))
-    finally:
-        toolbox.closed = True
-    toolbox.wrote |= agent.writes_unseen and reached and bool(toolbox.writing)
-    _join(run, toolbox, toolbox.traced)
-    run.error = toolbox.unanswered or run.error
-    run.usage = run.usage or Usage()
-    run.usage.latency = run.usage.latency or stopwatch.seconds
-    for step, message in enumerate((message for message in run.messages if message.calls), 1):
-        for call in message.calls:
-            call.step = step
-    return run
+        except (Exception, SystemExit, asyncio.CancelledError) as error:
+            if _is_being_cancelled():
+                raise
+            agent_was_reached = len(run.messages) > 1 or not isinstance(error, Unreachable)
+            run.error = f"No answer within {timeout:g} s." if stopwatch.expired else scrub(describe_error(error))
+        finally:
+            self._toolbox.closed = True
+        if self._agent.writes_unseen and agent_was_reached and self._toolbox.writing_tools:
+            self._toolbox.wrote = True
+        self._finish(stopwatch.seconds)
+        return run
+
+    async def _take_turns(self, user: User) -> None:
+        run = self._run
+        while run.error is None:
+            query = await user.next([*run.history, *run.messages])
+            if query is None:
+                return
+            run.messages.append(Message("user", query))
+            self._add_answer(await self._agent.answer(self._turn(query)))
+
+    def _turn(self, query: str) -> Turn:
+        return Turn(
+            query=query,
+            messages=to_openai([*self._run.history, *self._run.messages]),
+            case_id=self._case.id,
+            trial=self._trial,
+            attempt=self._attempt,
+            conversation_id=self._id,
+            context=copy.deepcopy(self._case.context),
+            tool_definitions=copy.deepcopy(self._case.tool_definitions),
+            tools=self._toolbox,
+        )
+
+    def _add_answer(self, answer: Run) -> None:
+        run = self._run
+        toolbox_had_calls = self._add_messages(answer.messages)
+        gaps = set(answer.missing)
+        if toolbox_had_calls or self._toolbox_sees_every_call():
+            gaps.discard("calls")
+        run.missing = sorted({*run.missing, *gaps})
+        run.scores |= answer.scores
+        run.metadata |= answer.metadata
+        run.handoffs += answer.handoffs
+        run.usage = total_usage([run.usage, answer.usage])
+        for name in LATEST_VALUE_FIELDS:
+            value = getattr(answer, name)
+            if value is not None:
+                setattr(run, name, value)
+
+    def _add_messages(self, reported: list[Message]) -> bool:
+        """Add the toolbox's new calls and what the agent reported. Say whether the toolbox had any calls."""
+        toolbox = self._toolbox
+        recorded = toolbox.take_messages()
+        recorded_tools = _tools_called(recorded)
+        if toolbox.writing_tools & (_tools_called(reported) - recorded_tools):
+            toolbox.wrote = True
+        self._run.messages += unreported(recorded, reported) + reported
+        return bool(recorded_tools)
+
+    def _toolbox_sees_every_call(self) -> bool:
+        return self._agent.calls_through_turn and self._toolbox.has_tools
+
+    def _finish(self, seconds: float) -> None:
+        """Add the calls of a turn that broke off, and what is known only at the end."""
+        run = self._run
+        self._add_messages(self._toolbox.traced)
+        steps = [message.calls for message in run.messages if message.calls]
+        for step, calls in enumerate(steps, 1):
+            for call in calls:
+                call.step = step
+        if not (steps or self._agent.reports_calls or self._toolbox_sees_every_call()):
+            run.missing = sorted({*run.missing, "calls"})  # Seeing no call does not show that there was none.
+        run.error = self._toolbox.unanswered or run.error
+        run.usage = run.usage or Usage()
+        run.usage.latency = run.usage.latency or seconds
 
 
-def _script(case: Case) -> tuple[list[Message], list[str]]:
-    """The frozen history, and the user turns to play. Of `messages`, only the last user turn is run."""
-    history = parse_messages(case.messages or [])
+def _history_and_user(case: Case) -> tuple[list[Message], User]:
+    """Split a case into its frozen history and the user who plays it. Only the last user turn of `messages` is run."""
+    messages = parse_messages(case.messages or [])
     if case.turns:
-        return history, case.turns
-    last = max((index for index, message in enumerate(history) if message.role == "user"), default=None)
-    if last is None or (case.query and case.query != history[last].text):
-        return history, [case.query or ""]
-    return history[:last], [history[last].text]
+        return messages, ScriptedUser(case.turns)
+    last_turn = max((index for index, message in enumerate(messages) if message.role == "user"), default=None)
+    if last_turn is None or (case.query and case.query != messages[last_turn].text):
+        return messages, ScriptedUser([case.query or ""])
+    return messages[:last_turn], ScriptedUser([messages[last_turn].text])
 
 
-def _add(run: Run, answer: Run, toolbox: Toolbox, uses_toolbox: bool) -> None:
-    made = _join(run, toolbox, answer.messages)
-    seen = (toolbox.supplied and uses_toolbox) or made
-    run.missing = sorted({*run.missing, *(gap for gap in answer.missing if not (gap == "calls" and seen))})
-    run.scores |= answer.scores
-    run.metadata |= answer.metadata
-    run.handoffs += answer.handoffs
-    run.usage = total_usage([run.usage, answer.usage])
-    for name in ("route", "state", "error", "tool_definitions", "agent_version", "trace_id"):
-        if (value := getattr(answer, name)) is not None:
-            setattr(run, name, value)
+def _tools_called(messages: list[Message]) -> set[str]:
+    return {call.name for message in messages for call in message.calls}
 
 
-def _join(run: Run, toolbox: Toolbox, reported: list[Message]) -> bool:
-    """Add the toolbox's calls and those that the agent ran by itself. Says whether there were any of the first."""
-    made = toolbox.take()
-    through_toolbox = {call.name for message in made for call in message.calls}
-    own = {call.name for message in reported for call in message.calls} - through_toolbox
-    toolbox.wrote |= bool(toolbox.writing & own)
-    run.messages += unreported(made, reported) + reported
-    return bool(through_toolbox)
+def _is_being_cancelled() -> bool:
+    """Say whether the gate is cancelling this task. An agent may also raise CancelledError of its own accord."""
+    task = asyncio.current_task()
+    return task is not None and task.cancelling() > 0

@@ -1,5 +1,6 @@
 """Makes the live agent that a `--candidate` or `--baseline` names. Each kind is imported only when it is used."""
 
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -9,8 +10,10 @@ from typing import TYPE_CHECKING
 
 from gatewright.agents.settings import AgentSettings, HttpSettings
 from gatewright.endpoints.settings import FoundrySettings
-from gatewright.errors import InputError
+from gatewright.errors import InputError, suggest
 from gatewright.store.remote import url_of
+from gatewright.traces.sources.files import SUFFIXES, suffix_of
+from gatewright.traces.sources.remote import matching
 from gatewright.user_code.loader import CodeLoader, UserFunction
 from gatewright.user_code.plugins import installed_plugins
 
@@ -20,6 +23,9 @@ if TYPE_CHECKING:
 
 LIVE_PREFIXES = ("python:", "function:", "foundry:", "http://", "https://")
 RESERVED_PREFIXES = ("decision:", "git:")
+BUILT_IN_KINDS = ("python", "foundry", "http", "https", "decision", "git")
+KIND = re.compile(r"[A-Za-z][\w.-]+")
+"""The form of a kind's name. One letter is a drive on Windows."""
 
 _passed_functions: ContextVar[Mapping[str, UserFunction]] = ContextVar("passed_functions")
 
@@ -35,25 +41,35 @@ def passing_functions(functions: Mapping[str, UserFunction]) -> Iterator[None]:
 
 
 def is_live(spec: str | AgentSettings) -> bool:
-    """Say whether a spec names an agent to call, and not runs that were recorded."""
+    """Say whether a spec names an agent to call, and not runs that were recorded.
+
+    A `KIND:ARGUMENT` of an unknown kind counts as an agent unless it names files, so that `make` can explain it.
+    """
     if isinstance(spec, AgentSettings) or spec.startswith(LIVE_PREFIXES):
         return True
     kind, colon, _ = spec.partition(":")
-    return (
-        bool(colon)
-        and not spec.startswith(RESERVED_PREFIXES)
-        and not url_of(spec)
-        and kind in installed_plugins("agents")
-    )
+    if not colon or spec.startswith(RESERVED_PREFIXES) or url_of(spec):
+        return False
+    if kind in installed_plugins("agents"):
+        return True
+    return KIND.fullmatch(kind) is not None and not _may_name_files(Path(spec))
+
+
+def _may_name_files(path: Path) -> bool:
+    """Say whether a path exists here, or is named like a file of runs, which may lie in the project's folder."""
+    return suffix_of(path) in SUFFIXES or bool(matching(path))
 
 
 class AgentFactory:
     """Makes the agents of one folder for one gate."""
 
     def __init__(self, root: Path, code: CodeLoader, foundry: FoundrySettings) -> None:
-        self._root, self._code, self._foundry = root, code, foundry
+        self._root = root
+        self._code = code
+        self._foundry = foundry
 
     def make(self, name: str, spec: str | AgentSettings) -> "Agent":
+        """Make the agent for a spec that `is_live` accepts. `name` is what reports will call it."""
         if isinstance(spec, AgentSettings):
             return self._from_settings(name, spec)
         kind, _, argument = spec.partition(":")
@@ -66,13 +82,11 @@ class AgentFactory:
                 return self._from_settings(name, AgentSettings(foundry=argument))
             case "http" | "https":
                 return self._from_url(name, spec)
-        from gatewright.agents.plugin import PluginAgent
-
-        return PluginAgent(name, installed_plugins("agents")[kind], argument, self._root)
+        return self._from_plugin(name, kind, argument)
 
     @cached_property
     def _tracker(self) -> "FileTracker":
-        """The folder's Python agents share one tracker, because they may share a module, which loads only once."""
+        """The one tracker of the folder's Python agents. They may share a module, which loads only once."""
         from gatewright.agents.file_tracker import FileTracker
 
         return FileTracker()
@@ -82,6 +96,17 @@ class AgentFactory:
 
         with self._tracker.watching():
             return PythonAgent(name, self._code.load_function(spec, self._root), self._tracker)
+
+    def _from_plugin(self, name: str, kind: str, argument: str) -> "Agent":
+        from gatewright.agents.plugin import PluginAgent
+
+        plugins = installed_plugins("agents")
+        if kind not in plugins:
+            raise InputError(
+                f"There is no kind of agent `{kind}`. {suggest(kind, [*BUILT_IN_KINDS, *plugins])} "
+                "If a plugin adds it, install the plugin. If this is a path, start it with `./`."
+            )
+        return PluginAgent(name, plugins[kind], argument, self._root)
 
     def _from_url(self, name: str, url: str) -> "Agent":
         from gatewright.endpoints.http import origin
@@ -106,6 +131,7 @@ class AgentFactory:
 def _from_passed_function(key: str) -> "Agent":
     from gatewright.agents.python import PythonAgent
 
-    if (function := _passed_functions.get({}).get(key)) is None:
+    function = _passed_functions.get({}).get(key)
+    if function is None:
         raise InputError("A function object can be gated only through `gatewright.gate`. Write python:FILE:FUNCTION.")
     return PythonAgent(getattr(function, "__name__", type(function).__name__), function)

@@ -1,21 +1,22 @@
 """An agent that is a prompt file, a tools file and an OpenAI-compatible model."""
 
 from pathlib import Path
-from typing import Any
 
 from gatewright.agents.base import Turn
-from gatewright.agents.remote import CallingAgent
+from gatewright.agents.remote import CallingAgent, TakeStep, ToolOutput
 from gatewright.agents.settings import AgentSettings
 from gatewright.endpoints.chat import ChatClient
 from gatewright.endpoints.settings import ModelSettings
 from gatewright.errors import InputError
-from gatewright.runs import Call, Run, parse_messages
+from gatewright.runs import Json, JsonObject, Run, parse_messages
 from gatewright.runs.messages import flat_definition
 from gatewright.store.text import read_text
 from gatewright.store.yaml_file import YamlFile
 
 
 class ModelAgent(CallingAgent):
+    """Sends the prompt, the tools and the conversation to a model's chat completions."""
+
     service: ChatClient
     writes_unseen = False
 
@@ -29,30 +30,46 @@ class ModelAgent(CallingAgent):
     async def check(self) -> str:
         return await self.service.check()
 
-    def identity(self) -> Any:
+    def identity(self) -> Json:
         return [self.settings, self.service.url, self.prompt, self.tool_definitions]
 
-    async def step(self, turn: Turn, state: dict[str, Any], outputs: list[tuple[Call, str]]) -> Run:
-        system = [{"role": "system", "content": self.prompt}] if self.prompt else []
-        given = [message for message in turn.messages if not (system and message["role"] == "system")]
-        messages = state.setdefault("messages", system + given)
-        messages += [{"role": "tool", "tool_call_id": call.id, "content": output} for call, output in outputs]
-        tools = [_as_tool(tool) for tool in self.tool_definitions or turn.tool_definitions or ()]
-        completion = await self.service.chat(messages, **({"tools": tools} if tools else {}))
-        messages.append(completion.message)
-        run = Run(messages=parse_messages([completion.message]), usage=completion.usage)
-        if completion.finish_reason == "content_filter":
-            run.metadata["content_filter"] = True
-        return run
+    def start_turn(self, turn: Turn) -> TakeStep:
+        messages = self._with_prompt(turn.messages)
+        definitions = self.tool_definitions or turn.tool_definitions
+        options = {"tools": [_as_openai_tool(definition) for definition in definitions]} if definitions else {}
+
+        async def take_step(outputs: list[ToolOutput]) -> Run:
+            for output in outputs:
+                messages.append({"role": "tool", "tool_call_id": output.call_id, "content": output.text})
+            completion = await self.service.chat(messages, **options)
+            messages.append(completion.message)
+            run = Run(messages=parse_messages([completion.message]), usage=completion.usage)
+            if completion.finish_reason == "content_filter":
+                run.metadata["content_filter"] = True
+            return run
+
+        return take_step
+
+    def _with_prompt(self, messages: list[JsonObject]) -> list[JsonObject]:
+        """Copy the conversation, with the agent's prompt, if it has one, in place of any system messages."""
+        if not self.prompt:
+            return list(messages)
+        others = [message for message in messages if message["role"] != "system"]
+        return [{"role": "system", "content": self.prompt}, *others]
 
 
-def read_tools(path: Path) -> list[dict[str, Any]]:
+def read_tools(path: Path) -> list[JsonObject]:
+    """Read tool definitions from a JSON or YAML file that is a list, or that has one under `tools`."""
     data = YamlFile(path).data
     tools = data.get("tools") if isinstance(data, dict) else data
-    if not isinstance(tools, list) or not all(isinstance(t, dict) and flat_definition(t).get("name") for t in tools):
+    if not isinstance(tools, list) or not all(map(_is_named_tool, tools)):
         raise InputError("This must be a list of tools, each with a `name` and its `parameters`.", path)
     return [flat_definition(tool) for tool in tools]
 
 
-def _as_tool(definition: dict[str, Any]) -> dict[str, Any]:
+def _is_named_tool(tool: Json) -> bool:
+    return isinstance(tool, dict) and bool(flat_definition(tool).get("name"))
+
+
+def _as_openai_tool(definition: JsonObject) -> JsonObject:
     return {"type": "function", "function": flat_definition(definition)}

@@ -2,71 +2,90 @@
 
 import asyncio
 from abc import abstractmethod
-from typing import Any
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple
 
 from gatewright.agents.base import Agent, Turn
 from gatewright.agents.settings import AgentSettings
-from gatewright.agents.toolbox import tool_error
+from gatewright.agents.toolbox import describe_tool_error
 from gatewright.endpoints.service import Service
-from gatewright.runs import Call, Message, Run, Usage
+from gatewright.runs import Call, JsonObject, Message, Run, Usage
 from gatewright.runs.json_values import as_text
 from gatewright.runs.run import total_usage
 
 MAX_STEPS = 50
 
 
+class ToolOutput(NamedTuple):
+    """The result of a call that an agent asked for, as the text to send back."""
+
+    call_id: str | None
+    text: str
+
+
+TakeStep = Callable[[list[ToolOutput]], Awaitable[Run]]
+"""A function that sends an agent the outputs of its last calls, none at first, and returns its next messages."""
+
+
 class RemoteAgent(Agent):
+    """An agent that is reached through a Service."""
+
     service: Service
+    reports_calls = True
 
     def __init__(self, name: str, settings: AgentSettings) -> None:
-        self.name, self.settings = name, settings
+        self.name = name
+        self.settings = settings
         self.version = None if settings.version is None else str(settings.version)
 
     async def close(self) -> None:
         await self.service.close()
 
     def priced(self, usage: Usage | None) -> Usage | None:
+        """Set the usage's cost if the agent has a price, and return the usage."""
         if usage and self.settings.price:
-            usage.cost = self.settings.price.of(usage.input_tokens, usage.output_tokens)
+            usage.cost = self.settings.price.cost_of(usage)
         return usage
 
 
 class CallingAgent(RemoteAgent):
-    """One that asks its caller to run its function tools."""
+    """A remote agent that asks its caller to run its function tools."""
 
-    tool_definitions: list[dict[str, Any]] | None = None
+    tool_definitions: list[JsonObject] | None = None
 
     @abstractmethod
-    async def step(self, turn: Turn, state: dict[str, Any], outputs: list[tuple[Call, str]]) -> Run:
-        """The agent's next messages, given the outputs of its last calls. `state` lasts for the turn."""
+    def start_turn(self, turn: Turn) -> TakeStep:
+        """Return the function that takes this turn's steps. It holds whatever must last from one to the next."""
 
     async def answer(self, turn: Turn) -> Run:
         toolbox = turn.tools
         run = Run(tool_definitions=self.tool_definitions)
-        state: dict[str, Any] = {}
-        outputs: list[tuple[Call, str]] = []
+        take_step = self.start_turn(turn)
+        outputs: list[ToolOutput] = []
         for _ in range(MAX_STEPS):
-            said = await self.step(turn, state, outputs)
-            run.usage, run.error = total_usage([run.usage, self.priced(said.usage)]), said.error
-            run.metadata |= said.metadata
-            asked = [call for message in said.messages for call in message.calls if call.type == "function"]
-            toolbox.add([_hosted(message) for message in said.messages], before_calls=bool(asked))
-            outputs = list(zip(asked, await asyncio.gather(*(self._output(turn, c, run) for c in asked)), strict=True))
-            if not asked or run.error or toolbox.unanswered:
+            step = await take_step(outputs)
+            run.usage = total_usage([run.usage, self.priced(step.usage)])
+            run.error = step.error
+            run.metadata |= step.metadata
+            requested = [call for message in step.messages for call in message.calls if call.type == "function"]
+            toolbox.add_messages(list(map(_without_function_calls, step.messages)), before_calls=bool(requested))
+            outputs = await asyncio.gather(*(self._run_tool(turn, call, run) for call in requested))
+            if not requested or run.error or toolbox.unanswered:
                 return run
         run.error = f"The agent was still calling tools after {MAX_STEPS} steps."
         return run
 
-    async def _output(self, turn: Turn, call: Call, run: Run) -> str:
+    async def _run_tool(self, turn: Turn, call: Call, run: Run) -> ToolOutput:
+        """Answer one call. A call to the `route_tool` sets the run's route, and is not recorded."""
         if call.name == self.settings.route_tool and isinstance(call.args, dict):
             run.route = as_text(next(iter(call.args.values()), ""))
-            return "Routed."
+            return ToolOutput(call.id, "Routed.")
         try:
-            return as_text(await turn.tools.acall(call.name, call.args))
+            return ToolOutput(call.id, as_text(await turn.tools.acall(call.name, call.args)))
         except Exception as error:
-            return as_text({"error": tool_error(error)})
+            return ToolOutput(call.id, as_text({"error": describe_tool_error(error)}))
 
 
-def _hosted(message: Message) -> Message:
-    """The message with only the calls that the service ran by itself."""
+def _without_function_calls(message: Message) -> Message:
+    """Keep only the calls that the service ran by itself. The toolbox records the others as it runs them."""
     return Message(message.role, message.text, [call for call in message.calls if call.type != "function"])

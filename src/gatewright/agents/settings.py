@@ -1,31 +1,38 @@
 """The parts of gatewright.yaml that describe agents."""
 
-from typing import Annotated, Any
+from typing import Annotated
 
 from msgspec import Meta, Struct
 
 from gatewright.endpoints.settings import ModelSettings, Price
+from gatewright.runs import Json
 
 
 class HttpSettings(Struct, forbid_unknown_fields=True, kw_only=True):
+    """How to call an agent over HTTP, and where its answer holds each part."""
+
     url: str
     headers: dict[str, str] = {}
-    """`${NAME}` in a value is read from the environment."""
-    request: Any = None
+    """The request's headers. `${NAME}` in a value is read from the environment."""
+    request: Json = None
     """The JSON body, with `{{query}}` and the like."""
     reply: str | None = None
-    """Where the answer holds the reply, as `choices.0.message.content`."""
+    """The path to the reply in the answer, such as `choices.0.message.content`."""
     messages: str | None = None
-    """Where it holds the messages with their tool calls."""
+    """The path to the messages, with their tool calls."""
     route: str | None = None
+    """The path to the route."""
 
 
 class AgentSettings(Struct, forbid_unknown_fields=True, kw_only=True):
+    """An agent that is a model with a prompt, an HTTP endpoint or a Foundry agent."""
+
     model: ModelSettings | None = None
     http: HttpSettings | None = None
     foundry: str | None = None
-    """NAME:VERSION."""
+    """A Foundry agent, as NAME:VERSION."""
     prompt: str | None = None
+    """A file that holds the model's system prompt."""
     tools: str | None = None
     """A JSON or YAML file of tool definitions."""
     route_tool: str | None = None
@@ -33,7 +40,7 @@ class AgentSettings(Struct, forbid_unknown_fields=True, kw_only=True):
     version: str | int | None = None
     price: Price | None = None
     sandboxed: bool = False
-    """The tools that it runs by itself cannot change a real system."""
+    """Whether the tools that the agent runs by itself are unable to change a real system."""
 
     def __post_init__(self) -> None:
         if sum(kind is not None for kind in (self.model, self.http, self.foundry)) != 1:

@@ -4,14 +4,15 @@ import functools
 import socket
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Mapping
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Self
 from urllib.parse import urlsplit
 
 import msgspec
 
 from gatewright.endpoints.secrets import scrub
 from gatewright.endpoints.throttling import MAX_WAIT, Throttle, retry_after
-from gatewright.errors import GatewrightError, SetupError
+from gatewright.errors import GatewrightError, SetupError, quoted
+from gatewright.runs import Json
 
 if TYPE_CHECKING:
     import aiohttp
@@ -28,9 +29,11 @@ class Unreachable(RequestFailed):
 
 
 class Response(msgspec.Struct):
+    """An HTTP response whose body has been read."""
+
     status: int
     headers: Mapping[str, str]
-    """Names match in any case."""
+    """The headers. Their names match in any letter case."""
     body: bytes
 
     @property
@@ -41,11 +44,12 @@ class Response(msgspec.Struct):
     def text(self) -> str:
         return self.body.decode("utf-8-sig", "replace")
 
-    def json(self) -> Any:
+    def json(self) -> Json:
         try:
             return msgspec.json.decode(self.text)
         except (ValueError, RecursionError):
-            kind = self.headers.get("content-type", "no content type")
+            content_type = self.headers.get("content-type")
+            kind = quoted(content_type) if content_type else "no content type"
             raise RequestFailed(f"The answer is not JSON (HTTP {self.status}, {kind}).") from None
 
 
@@ -63,74 +67,89 @@ class Http:
     async def __aexit__(self, *error: object) -> None:
         await self.close()
 
+    @property
+    def session(self) -> "aiohttp.ClientSession":
+        """The pool of connections, which is opened on first use. An SDK may share it."""
+        import aiohttp
+
+        if self._session is None:
+            self._session = aiohttp.ClientSession(
+                connector=aiohttp.TCPConnector(limit=0),
+                cookie_jar=aiohttp.DummyCookieJar(),
+                timeout=aiohttp.ClientTimeout(total=self._timeout, sock_connect=CONNECT_TIMEOUT),
+            )
+        return self._session
+
     async def close(self) -> None:
         if self._session:
             await self._session.close()
             self._session = None
 
     async def request(
-        self, method: str, url: str, *, headers: Mapping[str, str] | None = None, json: Any = None
+        self, method: str, url: str, *, headers: Mapping[str, str] | None = None, json: Json = None
     ) -> Response:
-        """The response, whatever its status. Raises RequestFailed if none came, or if throttling did not end."""
+        """Return the response, whatever its status. Raise RequestFailed if none came, or throttling did not end."""
         body = None if json is None else msgspec.json.encode(json)
-        headers = {**({"Content-Type": "application/json"} if body else {}), **(headers or {})}
-        return await self.paced(url, lambda: self._send(method, url, headers, body))
+        all_headers = {"Content-Type": "application/json"} if body else {}
+        all_headers.update(headers or {})
+        return await self.paced(url, lambda: self._send(method, url, all_headers, body))
 
     async def paced(self, url: str, send: Callable[[], Awaitable[Response]]) -> Response:
-        """The first response that is not throttling. `send` may use another transport, such as an SDK's."""
+        """Call `send` until its response is not throttling. It may use another transport, such as an SDK's."""
         throttle = self._throttles[origin(url)]
         while True:
             await throttle.wait()
             response = await send()
             if not _is_throttled(response):
-                throttle.accepted()
+                throttle.note_acceptance()
                 return response
-            if not throttle.refused(asked := retry_after(response.headers)):
-                wait = f" and asks for a wait of {asked:.0f} s" if asked else ""
+            asked_seconds = retry_after(response.headers)
+            if not throttle.back_off(asked_seconds):
+                wait = f" and asks for a wait of {asked_seconds:.0f} s" if asked_seconds else ""
                 advice = "Lower the concurrency, or raise the quota."
                 raise RequestFailed(f"{origin(url)} is still throttling (HTTP {response.status}){wait}. {advice}")
 
     async def _send(self, method: str, url: str, headers: Mapping[str, str], body: bytes | None) -> Response:
         import aiohttp
 
-        self._session = self._session or aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0),
-            cookie_jar=aiohttp.DummyCookieJar(),
-            timeout=aiohttp.ClientTimeout(total=self._timeout, sock_connect=CONNECT_TIMEOUT),
-        )
         host = origin(url)
         try:
-            async with self._session.request(
-                method, url, headers=headers, data=body, allow_redirects=False, proxy=_proxy(host)
+            async with self.session.request(
+                method, url, headers=headers, data=body, allow_redirects=False, proxy=proxy_for(host)
             ) as answer:
                 return Response(answer.status, answer.headers, await answer.read())
-        except aiohttp.ClientConnectorError as error:
-            raise Unreachable(f"Could not connect to {host}: {scrub(str(error.os_error))}.") from None
-        except aiohttp.ConnectionTimeoutError:
-            raise Unreachable(f"Could not connect to {host} within {CONNECT_TIMEOUT} s.") from None
-        except TimeoutError:
-            raise RequestFailed(f"{host} did not answer within {self._timeout} s.") from None
-        except (aiohttp.ClientError, ValueError) as error:
-            # Their text may quote the address or a header, and so a secret.
-            raise RequestFailed(f"The request to {host} failed: {type(error).__name__}.") from None
+        except (aiohttp.ClientError, TimeoutError, ValueError) as error:
+            raise request_failure(error, host, self._timeout) from None
+
+
+def request_failure(error: BaseException, host: str, timeout: float | None) -> RequestFailed:
+    """Turn an error of aiohttp's into one that is safe to show. Its own text may quote the address or a header."""
+    import aiohttp
+
+    if isinstance(error, aiohttp.ClientConnectorError):
+        return Unreachable(f"Could not connect to {host}: {scrub(str(error.os_error))}.")
+    if isinstance(error, aiohttp.ConnectionTimeoutError):
+        return Unreachable(f"Could not connect to {host} within {CONNECT_TIMEOUT} s.")
+    if isinstance(error, TimeoutError):
+        return RequestFailed(f"{host} did not answer within {timeout} s.")
+    return RequestFailed(f"The request to {host} failed: {type(error).__name__}.")
 
 
 def origin(url: str) -> str:
-    """An address without the parts that may hold a secret or a user's text."""
-    address = urlsplit(url)
-    return f"{address.scheme}://{address.netloc.rpartition('@')[2]}"
+    """Return an address's scheme and host, without the parts that may hold a secret or a user's text."""
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
 
 
 def check_listening(url: str) -> str:
     """Show that something takes connections at the address. No request is sent, because one might start work."""
-    address = urlsplit(url)
+    parts = urlsplit(url)
+    usual_port = 443 if parts.scheme == "https" else 80
     try:
-        socket.create_connection(
-            (address.hostname, address.port or (443 if address.scheme == "https" else 80)), 10
-        ).close()
+        socket.create_connection((parts.hostname, parts.port or usual_port), timeout=CONNECT_TIMEOUT).close()
     except (OSError, ValueError):
-        raise SetupError(f"Nothing answers at {address.hostname}. Check the address, and that it is running.") from None
-    return f"{address.hostname} takes connections."
+        raise SetupError(f"Nothing answers at {parts.hostname}. Check the address, and that it is running.") from None
+    return f"{parts.hostname} takes connections."
 
 
 def _is_throttled(response: Response) -> bool:
@@ -140,9 +159,9 @@ def _is_throttled(response: Response) -> bool:
 
 
 @functools.cache
-def _proxy(host: str) -> str | None:
-    """Looked up once for a host. aiohttp's own `trust_env` does it in a thread for each request."""
+def proxy_for(host: str) -> str | None:
+    """Look up the environment's proxy for a host, once. aiohttp's `trust_env` does it in a thread for each request."""
     from urllib.request import getproxies, proxy_bypass
 
-    address = urlsplit(host)
-    return None if proxy_bypass(address.netloc) else getproxies().get(address.scheme)
+    parts = urlsplit(host)
+    return None if proxy_bypass(parts.netloc) else getproxies().get(parts.scheme)

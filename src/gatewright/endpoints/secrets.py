@@ -7,31 +7,37 @@ from gatewright.errors import SetupError
 
 REFERENCE = re.compile(r"\$\{([A-Za-z_]\w*)\}")
 MASK = "[secret]"
-SHORTEST = 8  # Local servers take placeholders such as "EMPTY" or "ollama", which are also ordinary words.
+MIN_SECRET_LENGTH = 8  # Local servers take placeholders such as "EMPTY" or "ollama", which are ordinary words.
 
-_known: set[str] = set()
+_secrets: set[str] = set()
 
 
 def variable(name: str) -> str:
-    """The value of an environment variable that must be set."""
+    """Return the value of an environment variable that must be set."""
     if value := os.environ.get(name, "").strip():
         return value
     raise SetupError(f"The environment variable {name} is empty or not set. Set it, in CI from a secret.")
 
 
 def expand(text: str, *, secret: bool = True) -> str:
-    """The text with each `${NAME}` replaced by that environment variable."""
-    return REFERENCE.sub(lambda found: remember(variable(found[1])) if secret else variable(found[1]), text)
+    """Replace each `${NAME}` with that environment variable, which is remembered as a secret by default."""
+
+    def value_of(reference: re.Match[str]) -> str:
+        value = variable(reference[1])
+        return remember(value) if secret else value
+
+    return REFERENCE.sub(value_of, text)
 
 
 def remember(secret: str) -> str:
-    if len(secret) >= SHORTEST:
-        _known.add(secret)
+    """Note a secret for `scrub`, and return it."""
+    if len(secret) >= MIN_SECRET_LENGTH:
+        _secrets.add(secret)
     return secret
 
 
 def scrub(text: str) -> str:
-    """The text without any secret that was read."""
-    for secret in sorted(_known, key=len, reverse=True):
+    """Mask every remembered secret in the text."""
+    for secret in sorted(_secrets, key=len, reverse=True):
         text = text.replace(secret, MASK)
     return text

@@ -1,18 +1,22 @@
-"""Telling a fault of set-up, which no retry mends, from the failure of one request."""
+"""Tells a fault of set-up, which no retry mends, from the failure of one request."""
 
 import asyncio
+import re
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
-from typing import Any, Self
+from typing import Self
 from urllib.parse import urlsplit
 
 from gatewright.endpoints.http import Http, RequestFailed, Response, Unreachable, origin
 from gatewright.endpoints.secrets import expand, scrub
 from gatewright.errors import InputError, SetupError, quoted
+from gatewright.runs import Json
 
 FILTER_CODES = {"content_filter", "content_policy_violation", "ResponsibleAIPolicyViolation"}
 SETTING_CODES = {"unsupported_parameter", "unsupported_value", "unknown_parameter", "invalid_function_parameters"}
-LONGEST_QUOTE = 300
+MAX_QUOTE_LENGTH = 300
+PLAIN_CODE = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,63}|[0-9]{3}")
+"""An error code that is an identifier or an HTTP status, and so holds no production text."""
 
 
 class Refused(RequestFailed):
@@ -20,7 +24,8 @@ class Refused(RequestFailed):
 
     def __init__(self, message: str, status: int, code: str | None) -> None:
         super().__init__(message)
-        self.status, self.code = status, code
+        self.status = status
+        self.code = code
 
 
 class ContentFiltered(Refused):
@@ -37,10 +42,12 @@ class Service:
     def __init__(self, name: str, *, fix_access: str, fix_address: str, timeout: float | None = None) -> None:
         self.name = name
         self.http = Http(timeout=timeout)
-        self._fix_access, self._fix_address = fix_access, fix_address
+        self._fix_access = fix_access
+        self._fix_address = fix_address
         self._has_worked = False
         self._under_way = 0
         self._settled = asyncio.Event()
+        """The event that a request has succeeded, or that none is under way."""
 
     async def __aenter__(self) -> Self:
         return self
@@ -51,12 +58,14 @@ class Service:
     async def close(self) -> None:
         await self.http.close()
 
-    async def send(self, method: str, url: str, headers: Mapping[str, str], json: Any = None) -> Response:
+    async def send(self, method: str, url: str, headers: Mapping[str, str], json: Json = None) -> Response:
+        """Send a request and return its successful response, or raise SetupError or RequestFailed."""
         return await self.checked(lambda: self.http.request(method, url, headers=headers, json=json))
 
     async def checked(self, exchange: Callable[[], Awaitable[Response]]) -> Response:
+        """Make an exchange by any transport, and raise its failure as `send` does."""
         try:
-            response = await self._counted(exchange)
+            response = await self._track(exchange)
         except Unreachable as error:
             if await self._works():
                 raise
@@ -64,11 +73,12 @@ class Service:
         if response.ok:
             return response
         refusal = self._refusal(response)
-        if fix := await self._fix(refusal):
+        if fix := await self._setup_fix(refusal):
             raise SetupError(f"{refusal} {fix}")
         raise refusal
 
-    async def _counted(self, exchange: Callable[[], Awaitable[Response]]) -> Response:
+    async def _track(self, exchange: Callable[[], Awaitable[Response]]) -> Response:
+        """Make an exchange, and keep count of those under way and of whether any has succeeded."""
         self._under_way += 1
         self._settled.clear()
         try:
@@ -81,11 +91,13 @@ class Service:
                 self._settled.set()
 
     async def _works(self) -> bool:
+        """Say whether any request has succeeded. If none has yet, wait for those under way."""
         if not self._has_worked:
             await self._settled.wait()
         return self._has_worked
 
-    async def _fix(self, refusal: Refused) -> str | None:
+    async def _setup_fix(self, refusal: Refused) -> str | None:
+        """Return what the user must mend, or None if the refusal concerns only this request."""
         if refusal.code == "insufficient_quota":
             return "Add credit to the account, or raise its spending limit."
         if refusal.code in SETTING_CODES:
@@ -99,17 +111,25 @@ class Service:
         return None
 
     def _refusal(self, response: Response) -> Refused:
-        code, said = _error_of(response)
-        # A 401 often quotes part of the key, which `scrub` would not know.
-        said = "" if response.status == 401 else " ".join(scrub(said).split())[:LONGEST_QUOTE].rstrip(".")
-        message = (
-            f"{self.name} answered HTTP {response.status}{f' ({code})' if code else ''}{said and f': {quoted(said)}'}."
-        )
-        return (ContentFiltered if code in FILTER_CODES else Refused)(message, response.status, code)
+        code, explanation = _error_of(response)
+        explanation = " ".join(scrub(explanation).split())[:MAX_QUOTE_LENGTH].rstrip(".")
+        message = f"{self.name} answered HTTP {response.status}"
+        if code:
+            message += f" ({shown_code(code)})"
+        if explanation and response.status != 401:  # A 401 often quotes part of the key, which `scrub` would not know.
+            message += f": {quoted(explanation)}"
+        error_type = ContentFiltered if code in FILTER_CODES else Refused
+        return error_type(f"{message}.", response.status, code)
+
+
+def shown_code(code: object) -> str:
+    """Write a service's error code or status for a message. Anything but a plain identifier is quoted."""
+    text = scrub(str(code))
+    return text if PLAIN_CODE.fullmatch(text) else quoted(text[:MAX_QUOTE_LENGTH])
 
 
 def _error_of(response: Response) -> tuple[str | None, str]:
-    """The code and message, in the forms of OpenAI, Azure, vLLM, Ollama and FastAPI."""
+    """Return an error's code and message, from the forms of OpenAI, Azure, vLLM, Ollama and FastAPI."""
     with suppress(RequestFailed, AttributeError):
         body = response.json()
         error = body.get("error") or body.get("detail") or body
@@ -121,7 +141,7 @@ def _error_of(response: Response) -> tuple[str | None, str]:
 
 
 def address(url: str, setting: str) -> str:
-    """A configured address, with each `${NAME}` filled in."""
+    """Fill in each `${NAME}` in a configured address, and check it. `setting` names it in an error."""
     url = expand(url.strip(), secret=False)
     with suppress(ValueError):
         parts = urlsplit(url)

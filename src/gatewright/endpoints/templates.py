@@ -10,10 +10,12 @@ PLACEHOLDER = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 
 
 def placeholders(template: Json) -> set[str]:
+    """Return the names that a template uses."""
     return set(PLACEHOLDER.findall(as_text(template)))
 
 
 def value_named(name: str, values: Mapping[str, object]) -> Json:
+    """Return a placeholder's value, or raise an InputError if it has none."""
     if name not in values:
         raise InputError(f"Neither the case nor the set-up hook gives `{name}`.")
     return values[name]

@@ -1,4 +1,7 @@
-"""Waiting out a rate limit, which counts towards neither a trial's time limit nor its latency; and the retry."""
+"""Waits out rate limits, and retries an errored attempt once.
+
+Time spent waiting counts towards neither a trial's time limit nor its latency.
+"""
 
 import asyncio
 import random
@@ -13,6 +16,7 @@ import tenacity
 T = TypeVar("T")
 
 MAX_WAIT = 180.0
+"""The seconds for which an endpoint may refuse every request before waiting is given up."""
 
 
 class Stopwatch:
@@ -31,9 +35,11 @@ class Stopwatch:
         return self._limit.expired()
 
     def discount(self, seconds: float) -> None:
+        """Take some seconds off the time so far, and put the limit off by as much."""
         self._started += seconds
-        if (when := self._limit.when()) is not None and not self._limit.expired():
-            self._limit.reschedule(when + seconds)
+        deadline = self._limit.when()
+        if deadline is not None and not self._limit.expired():
+            self._limit.reschedule(deadline + seconds)
 
 
 _stopwatches: ContextVar[tuple[Stopwatch, ...]] = ContextVar("stopwatches", default=())
@@ -41,7 +47,7 @@ _stopwatches: ContextVar[tuple[Stopwatch, ...]] = ContextVar("stopwatches", defa
 
 @asynccontextmanager
 async def time_limit(seconds: float | None) -> AsyncIterator[Stopwatch]:
-    """As `asyncio.timeout`, but time spent waiting out a rate limit is not counted."""
+    """Limit the time as `asyncio.timeout` does, but leave out any time spent waiting out a rate limit."""
     async with asyncio.timeout(seconds) as limit:
         stopwatch = Stopwatch(limit)
         token = _stopwatches.set((*_stopwatches.get(), stopwatch))
@@ -60,21 +66,25 @@ class Throttle:
         self._refusing_since: float | None = None
 
     async def wait(self) -> None:
+        """Sleep until requests may be sent again."""
         while (left := self._resume_at - time.monotonic()) > 0:
             left *= random.uniform(1, 1.2)  # So that those waiting do not all return at once.
             for stopwatch in _stopwatches.get():
                 stopwatch.discount(left)
             await asyncio.sleep(left)
 
-    def accepted(self) -> None:
+    def note_acceptance(self) -> None:
         self._refusing_since = None
 
-    def refused(self, asked: float | None) -> bool:
-        """Note a refusal. False if waiting would mean that the endpoint had accepted nothing for `max_wait`."""
+    def back_off(self, asked_seconds: float | None) -> bool:
+        """Put off all requests after a refusal, and say whether to try again.
+
+        The answer is no if, after the wait, the endpoint would have accepted nothing for `max_wait`.
+        """
         now = time.monotonic()
         self._refusing_since = self._refusing_since or now
         so_far = now - self._refusing_since
-        seconds = min(max(so_far, 0.5), 8) if asked is None else max(asked, 0.05)
+        seconds = min(max(so_far, 0.5), 8) if asked_seconds is None else max(asked_seconds, 0.05)
         if so_far + seconds > self._max_wait:
             return False
         self._resume_at = max(self._resume_at, now + seconds)
@@ -97,7 +107,7 @@ async def retry_once(attempt: Callable[[], Awaitable[T]], errored: Callable[[T],
 
 
 def retry_after(headers: Mapping[str, str]) -> float | None:
-    """The seconds that a response asks for, as milliseconds, seconds or a date."""
+    """Return the seconds that a response asks to wait. It may give them as milliseconds, seconds or a date."""
     from email.utils import parsedate_to_datetime
 
     with suppress(KeyError, ValueError):

@@ -1,0 +1,36 @@
+"""Reads what a Python or HTTP agent returns for one turn."""
+
+from gatewright.errors import InputError
+from gatewright.runs import JsonObject, Message, Run
+from gatewright.runs.json_values import as_json
+from gatewright.traces.formats.plain import read_plain
+
+
+def read_answer(answer: object, case_id: str, conversation: list[JsonObject]) -> Run:
+    """Make a run of a reply, a list of messages or a dict in the recorded form.
+
+    The answer may repeat the conversation that the agent was given. That part is left out.
+    """
+    if isinstance(answer, str):
+        return Run(messages=[Message("assistant", answer)], missing=["calls"])
+    document = as_json({"messages": answer} if isinstance(answer, list) else answer)
+    if not isinstance(document, dict):
+        raise InputError(f"The agent returned {type(answer).__name__}. Return a reply, a list of messages or a dict.")
+    if "reply" in document and "response" not in document:
+        document["response"] = document.pop("reply")
+    run = read_plain(document | {"case_id": case_id})
+    start = _first_new_index(run.messages, conversation)
+    run.messages = [message for message in run.messages[start:] if message.role != "system"]
+    return run
+
+
+def _first_new_index(messages: list[Message], conversation: list[JsonObject]) -> int:
+    """Find where the repeated user turns end. Any later user turn is the agent's own, and hides nothing."""
+    user_indexes = [index for index, message in enumerate(messages) if message.role == "user"]
+    if not user_indexes:
+        return 0
+    earlier_queries = [message["content"] for message in conversation if message["role"] == "user"][:-1]
+    count = len(earlier_queries)
+    if len(user_indexes) > count and [messages[index].text for index in user_indexes[:count]] == earlier_queries:
+        return user_indexes[count] + 1
+    return user_indexes[0] + 1
