@@ -101,7 +101,7 @@ def test_a_wrong_version_or_role_stops_the_gate_at_once_and_doctor_says_the_same
         at(server, contract=write_contract(GOOD), dataset=questions(50), candidate=f"foundry:shop:{version}")
         assert fix in refused("gate")
         assert len(server.requests) == 1
-        assert [fix in found["message"] for found in json_lines("doctor", code=2) if not found["ok"]] == [True]
+        assert [fix in check["message"] for check in json_lines("doctor", code=2) if not check["ok"]] == [True]
 
 
 def obedient(request):

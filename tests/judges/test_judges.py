@@ -141,8 +141,8 @@ def test_a_judge_that_can_block_must_be_calibrated_and_stay_as_it_was():
 
     with judging() as server:
         assert "never compared" in complaint()
-        found = one("calibrate", labelled(wrong=10), "--contract", "contract.yaml", code=3)
-        assert len(found["disagreements"]) == 10 and "kappa is 0.33" in complaint()
+        result = one("calibrate", labelled(wrong=10), "--contract", "contract.yaml", code=3)
+        assert len(result["disagreements"]) == 10 and "kappa is 0.33" in complaint()
         assert one("calibrate", labelled(), "--contract", "contract.yaml")["kappa"] == 1 and not complaint()
         server.models.versions["judge"] = "newer"
         assert "has changed" in complaint()
@@ -263,3 +263,20 @@ def test_a_project_started_with_a_judge_has_a_rubric_as_its_main_score_and_a_saf
         record = decide()
     assert (tally(record, "QUALITY"), tally(record, "SAFETY")) == ({"pass": 14}, {"pass": 14})
     assert [(reason["kind"], reason["clause"]) for reason in record["reasons"]] == [("judge", "SAFETY")]
+
+
+@pytest.mark.parametrize("path", ["/evals", "/runs", "/output_items"])
+@pytest.mark.parametrize(("status", "headers"), [(500, None), (429, {"Retry-After": "0"})])
+def test_one_failed_or_throttled_request_to_the_evals_api_costs_no_verdict(path, status, headers):
+    evaluations = Evaluations(lambda _: PASSED)
+    with judging(by_reply, evaluations) as server:
+        server.fail(status, path=path, headers=headers)
+        assert tally(gate([COHERENCE], [recorded("c")]), "J") == {"pass": 1}
+    started_again = status == 500 and path != "/evals"  # The SDK repeats nothing: the whole batch is tried once more.
+    assert len(evaluations.evals) == (2 if started_again else 1)
+
+
+def test_an_evaluation_with_no_id_is_an_error_of_the_judge():
+    with judging(by_reply, Evaluations()) as server:
+        server.fail(200, times=2, path="/evals")
+        assert tally(gate([COHERENCE], [recorded("c")]), "J") == {"error": 1}

@@ -79,9 +79,9 @@ class Evaluations:
         return web.json_response({"data": run["items"][start:end], "has_more": end < len(run["items"])})
 
     async def _dataset(self, request):
-        if (found := self.datasets.get(tuple(request.match_info.values()))) is None:
+        if (dataset := self.datasets.get(tuple(request.match_info.values()))) is None:
             raise Refusal(404, "NotFound", "No such dataset.")
-        return web.json_response(found)
+        return web.json_response(dataset)
 
     async def _pending(self, request):
         container = f"http://{request.host}/account/container"
