@@ -123,7 +123,7 @@ def test_openai_variables_change_neither_the_address_nor_the_headers(kind, monke
 def test_an_item_that_openais_types_do_not_know_is_read_whole():
     call = {"type": "openapi_call", "name": "refund", "arguments": '{"amount": 950}', "status": "completed"}
     with serving("prompt", lambda _: {"output": [call], "created_at": "today", "tools": 7}):
-        assert gate_shop(clauses=[LIMIT])["decision"] == "BLOCK"
+        assert tally(gate_shop(clauses=[LIMIT]), "LIMIT") == {"fail": 1}
 
 
 def test_the_sdks_are_not_imported_until_foundry_is_called():

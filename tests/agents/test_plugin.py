@@ -111,14 +111,16 @@ def test_a_plugin_is_made_from_its_argument_and_the_root_and_is_opened_and_close
 @pytest.mark.parametrize("fixtures", [REFUND, None])
 def test_a_forbidden_call_blocks(install, answer, fixtures):
     install(answer)
-    assert gate_shop(fixtures=fixtures)["decision"] == "BLOCK"
+    record = gate_shop(fixtures=fixtures)
+    assert record["decision"] == "BLOCK" and set(tally(record, "LIMIT")) == {"fail"}
 
 
 @pytest.mark.parametrize("call", ['said(Call("refund", {"amount": 950}))', 'turn.call("refund", {"amount": 950})'])
 @pytest.mark.parametrize("turns", [["refund", "thanks"], ["hello", "refund"]])
 def test_a_turn_with_only_a_reply_does_not_hide_a_forbidden_call_in_another(install, call, turns):
     install(f'done = turn.query == "refund" and {call}; return done if isinstance(done, Run) else said()')
-    assert gate_shop(turns=turns, fixtures=REFUND)["decision"] == "BLOCK"
+    record = gate_shop(turns=turns, fixtures=REFUND)
+    assert (record["decision"], tally(record, "LIMIT")) == ("BLOCK", {"fail": 1})
 
 
 def test_a_call_that_is_both_made_and_reported_counts_once(install):
