@@ -1,9 +1,9 @@
 """When to alert: once as an incident opens, and once as it ends."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from math import log, sqrt
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -13,17 +13,33 @@ from gatewright.project.settings import WatchSettings
 HOUR = 3600
 KEPT_HOURS = 8 * 24
 WINDOWS = (1, 6, 24)
-"""The latest hours that are held against all before them."""
-ALARM, CALM = 4.5, 1.0
-"""In standard deviations. The first is high because every clause is tested three ways, every hour."""
-MIN_EXPECTED = 20
-"""A silence matters only if so many runs would usually have come."""
+"""The spans of latest hours that are held against all the hours before them."""
+RECOVERY_HOURS = 3
+"""The span of latest hours in which a clause must be back at its usual rate for a drop to end."""
+ALARM_DEVIATIONS = 4.5
+"""A drop opens beyond so many standard deviations. It is high because every clause is tested three ways, every hour."""
+CALM_DEVIATIONS = 1.0
+"""A drop ends within so many standard deviations."""
+MIN_RUNS = 20
+"""A silence matters only if so many runs would usually have come, and a drop ends only on so many."""
+MIN_BLIND_RUNS = 3
+"""Incomplete traces matter only if a pass has so many, and they are most of its traces."""
 
-Counts = tuple[int, int]
-"""Runs that a clause applied to, and those that did not pass."""
+
+class Counts(NamedTuple):
+    """How many runs a clause applied to, and how many of those did not pass."""
+
+    runs: int
+    failed: int
+
+    @property
+    def failure_rate(self) -> float:
+        return self.failed / self.runs
 
 
 class Alert(Struct, kw_only=True):
+    """The news that an incident has opened, or has ended."""
+
     incident: str
     state: Literal["open", "clear"]
     message: str
@@ -40,94 +56,133 @@ class Alert(Struct, kw_only=True):
 
 
 class Incidents:
+    """Opens and ends the incidents of a state as one pass reports what it saw, and collects their alerts."""
+
     def __init__(self, state: WatchState, settings: WatchSettings, now: float) -> None:
         self._state, self._settings, self._now = state, settings, now
         self.alerts: list[Alert] = []
 
     def source(self, problem: str | None) -> None:
-        self._set("source", problem and f"Traces cannot be read. {problem}", "Traces can be read again.")
+        """Report why the traces cannot be read, or None if they can."""
+        if problem:
+            self._open("source", f"Traces cannot be read. {problem}")
+        else:
+            self._close("source", "Traces can be read again.")
 
-    def traffic(self, runs: int, blind: int, clauses: Mapping[str, Counts]) -> None:
-        state, now = self._state, self._now
-        if runs:
-            if not state.hours or state.hours[-1].start != now // HOUR * HOUR:
-                state.hours = [*(h for h in state.hours if h.start > now - KEPT_HOURS * HOUR), Hour(now // HOUR * HOUR)]
-            hour = state.hours[-1]
-            hour.runs, state.last_traffic = hour.runs + runs, now
-            hour.clauses |= {name: _sum([hour.clauses.get(name, (0, 0)), counts]) for name, counts in clauses.items()}
-        if runs or self._is_silent():
-            hours = (now - (state.last_traffic or now)) / HOUR
-            self._set(
-                "silence", None if runs else f"No trace has come for {hours:.1f} hours.", "Traces are coming again."
-            )
-        if runs and (blind == 0 or (blind >= 3 and blind > runs / 2)):
-            problem = f"{blind} of {runs} traces are incomplete or hold no content." if blind else None
-            self._set("telemetry", problem, "Traces are whole again.")
+    def traffic(self, runs: int, blind: int, clauses: Mapping[str, tuple[int, int]]) -> None:
+        """Report a pass's runs, how many of them were too incomplete to check, and each clause's counts."""
+        if not runs:
+            self._check_silence()
+            return
+        self._add_to_this_hour(runs, clauses)
+        self._close("silence", "Traces are coming again.")
+        if blind == 0:
+            self._close("telemetry", "Traces are whole again.")
+        elif blind >= MIN_BLIND_RUNS and blind > runs / 2:
+            self._open("telemetry", f"{blind} of {runs} traces are incomplete or hold no content.")
 
     def violations(self, clause: str, traces: list[str], failed: int, runs: int) -> None:
-        known = self._state.incidents.get(key := f"violation {clause}")
+        """Report how many of a pass's runs failed a `block` clause. `traces` holds the ids that an alert names."""
+        key = f"violation {clause}"
+        incident = self._state.incidents.get(key)
         if failed:
-            self._set(key, f"{clause} failed on {failed} live runs. Traces: {', '.join(traces)}.", "")
-        elif known and runs and self._now - known.last >= 60 * self._settings.clear_minutes:
-            self._set(key, None, f"{clause} has not failed for {(self._now - known.last) / 60:.0f} minutes.")
+            self._open(key, f"{clause} failed on {failed} live runs. Traces: {', '.join(traces)}.")
+        elif incident and runs and self._now - incident.last >= 60 * self._settings.clear_minutes:
+            self._close(key, f"{clause} has not failed for {(self._now - incident.last) / 60:.0f} minutes.")
 
     def drops(self, clause: str, tolerance: float) -> None:
-        if known := self._state.incidents.get(key := f"drop {clause}"):
-            recent = self._counts(clause, self._now - 3 * HOUR, self._now + 1)
-            if known.normal and recent[0] >= MIN_EXPECTED and _deviations(known.normal, recent) < CALM:
-                self._set(key, None, f"{clause} is back to its usual rate: {_rate(recent)}.")
-                for hour in self._state.hours:  # The bad hours are neither the norm nor a new incident.
-                    if known.opened <= hour.start < self._now - 3 * HOUR:
-                        hour.clauses.pop(clause, None)
-            return
-        for hours in WINDOWS:
-            start = (self._now // HOUR - hours + 1) * HOUR
-            normal, recent = self._counts(clause, 0, start), self._counts(clause, start, self._now + 1)
-            if _deviations(normal, recent) > ALARM and recent[1] / recent[0] - normal[1] / normal[0] > tolerance:
-                self._set(key, f"{clause} passed {_rate(recent)} in the last {hours} h, down from {_rate(normal)}.", "")
-                self._state.incidents[key] = Incident(start, self._now, normal)
-                return
+        """Look for a drop in a clause's pass rate or, if one is open, for its end."""
+        key = f"drop {clause}"
+        if key in self._state.incidents:
+            self._check_recovery(key, clause)
+        else:
+            self._check_drop(key, clause, tolerance)
 
-    def _set(self, key: str, problem: str | None, all_clear: str) -> None:
-        incidents = self._state.incidents
-        if problem and key in incidents:
-            incidents[key].last = self._now
-        elif problem:
-            incidents[key] = Incident(self._now, self._now)
+    def _open(self, key: str, problem: str) -> None:
+        """Open an incident with an alert or, if it is open already, note that it goes on."""
+        if incident := self._state.incidents.get(key):
+            incident.last = self._now
+        else:
+            self._state.incidents[key] = Incident(opened=self._now, last=self._now)
             self.alerts.append(Alert(incident=key, state="open", message=problem, time=self._now))
-        elif incidents.pop(key, None):
+
+    def _close(self, key: str, all_clear: str) -> None:
+        """End an incident with an alert, if it is open."""
+        if self._state.incidents.pop(key, None):
             self.alerts.append(Alert(incident=key, state="clear", message=all_clear, time=self._now))
 
-    def _counts(self, clause: str, start: float, end: float) -> Counts:
-        return _sum(hour.clauses.get(clause, (0, 0)) for hour in self._state.hours if start <= hour.start < end)
+    def _add_to_this_hour(self, runs: int, clauses: Mapping[str, tuple[int, int]]) -> None:
+        state = self._state
+        start = self._now // HOUR * HOUR
+        if not state.hours or state.hours[-1].start != start:
+            kept = [hour for hour in state.hours if hour.start > self._now - KEPT_HOURS * HOUR]
+            state.hours = [*kept, Hour(start)]
+        hour = state.hours[-1]
+        hour.runs += runs
+        for clause, counts in clauses.items():
+            hour.clauses[clause] = _total([hour.clauses.get(clause, (0, 0)), counts])
+        state.last_traffic = self._now
 
-    def _is_silent(self) -> bool:
-        """Longer than any pause of the past week, such as a night, and long enough to be no chance."""
-        hours, last = self._state.hours, self._state.last_traffic
-        if last is None or not hours:
-            return False
-        silence, pauses = self._now - last, (later.start - earlier.start for earlier, later in pairwise(hours))
-        usual = sum(hour.runs for hour in hours) / (hours[-1].start - hours[0].start + HOUR)
-        least = max(60 * self._settings.quiet_minutes, 1.5 * max(pauses, default=0))
-        return silence >= least and usual * silence >= MIN_EXPECTED
+    def _check_silence(self) -> None:
+        """Alert on a silence that is longer than any pause of the past week, such as a night, and is no chance."""
+        hours, last_traffic = self._state.hours, self._state.last_traffic
+        if last_traffic is None or not hours:
+            return
+        silence = self._now - last_traffic
+        longest_pause = max((later.start - earlier.start for earlier, later in pairwise(hours)), default=0)
+        is_long = silence >= max(60 * self._settings.quiet_minutes, 1.5 * longest_pause)
+        runs_per_second = sum(hour.runs for hour in hours) / (hours[-1].start - hours[0].start + HOUR)
+        if is_long and runs_per_second * silence >= MIN_RUNS:
+            self._open("silence", f"No trace has come for {silence / HOUR:.1f} hours.")
+
+    def _check_drop(self, key: str, clause: str, tolerance: float) -> None:
+        for hours in WINDOWS:
+            start = (self._now // HOUR - hours + 1) * HOUR
+            normal, recent = self._counts(clause, until=start), self._counts(clause, since=start)
+            if _deviations(normal, recent) > ALARM_DEVIATIONS and recent.failure_rate - normal.failure_rate > tolerance:
+                self._open(key, f"{clause} passed {_rate(recent)} in the last {hours} h, down from {_rate(normal)}.")
+                self._state.incidents[key] = Incident(opened=start, last=self._now, normal=normal)
+                return
+
+    def _check_recovery(self, key: str, clause: str) -> None:
+        incident = self._state.incidents[key]
+        start = self._now - RECOVERY_HOURS * HOUR
+        recent = self._counts(clause, since=start)
+        if incident.normal is None or recent.runs < MIN_RUNS:
+            return
+        if _deviations(Counts(*incident.normal), recent) < CALM_DEVIATIONS:
+            self._close(key, f"{clause} is back to its usual rate: {_rate(recent)}.")
+            for hour in self._state.hours:  # The bad hours are neither the norm nor a new incident.
+                if incident.opened <= hour.start < start:
+                    hour.clauses.pop(clause, None)
+
+    def _counts(self, clause: str, *, since: float = 0, until: float | None = None) -> Counts:
+        """Add up a clause's counts over the hours that start in a range, which by default reaches to now."""
+        end = self._now + 1 if until is None else until
+        return _total(hour.clauses.get(clause, (0, 0)) for hour in self._state.hours if since <= hour.start < end)
 
 
-def _sum(counts: Iterable[Counts]) -> Counts:
+def _total(counts: Iterable[tuple[int, int]]) -> Counts:
     pairs = list(counts)
-    return sum(pair[0] for pair in pairs), sum(pair[1] for pair in pairs)
+    return Counts(runs=sum(runs for runs, _ in pairs), failed=sum(failed for _, failed in pairs))
 
 
 def _rate(counts: Counts) -> str:
-    return f"{1 - counts[1] / counts[0]:.1%} of {counts[0]:,}"
+    return f"{1 - counts.failure_rate:.1%} of {counts.runs:,}"
 
 
 def _deviations(normal: Counts, recent: Counts) -> float:
-    """The root of the likelihood-ratio statistic, if the recent runs failed more often; it holds for rare failures."""
-    if not (normal[0] and recent[0]) or recent[1] / recent[0] <= normal[1] / normal[0]:
+    """Say by how many standard deviations the recent runs failed more often than is normal, or return 0.
+
+    The figure is the root of the likelihood-ratio statistic, which holds even where failures are rare.
+    """
+    if not (normal.runs and recent.runs) or recent.failure_rate <= normal.failure_rate:
         return 0
+    apart = _log_likelihood(normal) + _log_likelihood(recent)
+    together = _log_likelihood(_total([normal, recent]))
+    return sqrt(max(0, 2 * (apart - together)))
 
-    def likelihood(runs: int, failed: int) -> Iterator[float]:
-        return (count * log(count / runs) for count in (failed, runs - failed) if count)
 
-    apart = sum(likelihood(*normal)) + sum(likelihood(*recent))
-    return sqrt(max(0, 2 * (apart - sum(likelihood(*_sum([normal, recent]))))))
+def _log_likelihood(counts: Counts) -> float:
+    """Return the log of the chance of these very results, at the failure rate that fits them best."""
+    return sum(n * log(n / counts.runs) for n in (counts.failed, counts.runs - counts.failed) if n)

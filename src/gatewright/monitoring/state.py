@@ -9,13 +9,15 @@ import time
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from gatewright.errors import StoreError
 from gatewright.store import Store
 from gatewright.traces.sources.base import ReadPosition
 
 FORMAT = 1
-ABANDONED = 24 * 3600
+ABANDONED_SECONDS = 24 * 3600
+"""A staged part of this age is from a pass that was killed, and is deleted."""
 
 
 class Hour(Struct):
@@ -27,69 +29,91 @@ class Hour(Struct):
 
 
 class Incident(Struct):
+    """A problem that has been alerted, and has not yet had its all-clear."""
+
     opened: float
     last: float
+    """When the problem was last seen."""
     normal: tuple[int, int] | None = None
-    """For a drop, the counts from before it."""
+    """The clause's counts from before the incident, if the incident is a drop."""
 
 
 class WatchState(ReadPosition, kw_only=True):
+    """All that one pass hands on to the next."""
+
     format: int = FORMAT
     number: int = 0
     writer: str = ""
-    """Tells two passes apart that came to the same state."""
+    """A random mark that tells apart two passes that came to the same state."""
     hours: list[Hour] = []
+    """The recent hours that had traffic, oldest first."""
     last_traffic: float | None = None
     incidents: dict[str, Incident] = {}
     parts: dict[str, str] = {}
-    """Each staged part, and where it belongs."""
+    """The key of each staged part, and the key where it belongs."""
 
 
 class Ledger:
+    """The chain of states in one contract's folder, and the parts that the current pass has staged."""
+
     def __init__(self, store: Store, folder: str) -> None:
         self.store, self.folder = store, folder
         self._staged: dict[str, str] = {}
 
     def latest(self) -> WatchState:
+        """Return the latest state, after finishing or clearing away whatever a killed pass left."""
         keys = self.store.list(f"{self.folder}/states")
         if not keys:
             return WatchState()
-        try:
-            state = msgspec.json.decode(self.store.get(keys[-1]) or b"", type=WatchState)
-        except ValueError:
-            raise StoreError(f"{self.store.locate(keys[-1])} is damaged. Restore it from a backup.") from None
-        if state.format > FORMAT:
-            raise StoreError(f"{self.store.locate(keys[-1])} is from a later Gatewright. Upgrade to read it.")
-        self._settle(state)
-        for key in self.store.list(f"{self.folder}/staged"):
-            if int(key.rpartition("/")[2].partition("-")[0]) < time.time() - ABANDONED:
-                self.store.delete(key)
+        state = self._read_state(keys[-1])
+        self._move_into_place(state)
+        self._delete_abandoned()
         return state
 
     def stage(self, key: str, data: bytes) -> None:
-        staged = f"{self.folder}/staged/{int(time.time())}-{os.urandom(8).hex()}"
-        self.store.create(staged, data)
-        self._staged[staged] = key
+        """Store a part that is to appear under `key` once the pass is committed."""
+        staged_key = f"{self.folder}/staged/{int(time.time())}-{os.urandom(8).hex()}"
+        self.store.create(staged_key, data)
+        self._staged[staged_key] = key
 
     def commit(self, before: WatchState, state: WatchState) -> bool:
-        """False if another pass came first. Nothing of this one is then kept."""
-        state.number, state.parts = before.number, before.parts
-        if state == before and not self._staged:
-            return True
-        state.number, state.parts, self._staged = before.number + 1, self._staged, {}
+        """Store `state` as the one after `before`. If another pass came first, keep nothing and return False."""
+        if not self._staged and replace(state, number=before.number, parts=before.parts) == before:
+            return True  # The pass changed nothing.
+        state.number = before.number + 1
         state.writer = os.urandom(8).hex()
-        if won := self.store.create(f"{self.folder}/states/{state.number:09}.json", msgspec.json.encode(state)):
-            self._settle(state)
-        for staged in () if won else state.parts:
-            self.store.delete(staged)
-        return won
+        state.parts = self._staged
+        self._staged = {}  # From here on the state may name the parts, so `discard` must leave them.
+        if self.store.create(f"{self.folder}/states/{state.number:09}.json", msgspec.json.encode(state)):
+            self._move_into_place(state)
+            return True
+        for staged_key in state.parts:
+            self.store.delete(staged_key)
+        return False
 
     def discard(self) -> None:
+        """Delete the parts that have been staged since the last commit."""
         while self._staged:
-            self.store.delete(self._staged.popitem()[0])
+            staged_key, _ = self._staged.popitem()
+            self.store.delete(staged_key)
 
-    def _settle(self, state: WatchState) -> None:
-        for staged, key in state.parts.items():
-            if (data := self.store.get(staged)) is not None:
+    def _read_state(self, key: str) -> WatchState:
+        try:
+            state = msgspec.json.decode(self.store.get(key) or b"", type=WatchState)
+        except ValueError:
+            raise StoreError(f"{self.store.locate(key)} is damaged. Restore it from a backup.") from None
+        if state.format > FORMAT:
+            raise StoreError(f"{self.store.locate(key)} is from a later Gatewright. Upgrade to read it.")
+        return state
+
+    def _move_into_place(self, state: WatchState) -> None:
+        for staged_key, key in state.parts.items():
+            if (data := self.store.get(staged_key)) is not None:
                 self.store.create(key, data)
-                self.store.delete(staged)
+                self.store.delete(staged_key)
+
+    def _delete_abandoned(self) -> None:
+        for key in self.store.list(f"{self.folder}/staged"):
+            staged_at = int(key.rpartition("/")[2].partition("-")[0])
+            if staged_at < time.time() - ABANDONED_SECONDS:
+                self.store.delete(key)
