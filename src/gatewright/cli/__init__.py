@@ -3,7 +3,6 @@
 import importlib
 import io
 import sys
-from typing import Any
 
 import click
 
@@ -38,6 +37,8 @@ COMMANDS = {
 
 
 class Commands(click.Group):
+    """The group of all commands. It lists them without importing them, and turns their errors into exit codes."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(COMMANDS)
 
@@ -51,8 +52,8 @@ class Commands(click.Group):
         with formatter.section("Commands"):
             formatter.write_dl(list(COMMANDS.items()))
 
-    def invoke(self, ctx: click.Context) -> Any:
-        """Whatever goes wrong exits with 2, because 1 means BLOCK."""
+    def invoke(self, ctx: click.Context) -> object:
+        """Run a command. Whatever goes wrong exits with 2, because 1 means BLOCK."""
         from gatewright.traces.workers import raise_gc_threshold
 
         raise_gc_threshold()
@@ -68,10 +69,15 @@ class Commands(click.Group):
         except Exception as error:
             if ctx.params["debug"]:
                 raise
-            # An unforeseen error may quote production text, so only its type is shown.
-            unforeseen = f"Unexpected {type(error).__name__}. Run `gatewright --debug …` for the traceback."
-            click.echo(f"Error: {error if isinstance(error, GatewrightError | OSError) else unforeseen}", err=True)
+            click.echo(f"Error: {_error_message(error)}", err=True)
             ctx.exit(2)
+
+
+def _error_message(error: Exception) -> str:
+    if isinstance(error, GatewrightError | OSError):
+        return str(error)
+    # An unforeseen error may quote production text, so only its type is shown.
+    return f"Unexpected {type(error).__name__}. Run `gatewright --debug …` for the traceback."
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -1,7 +1,7 @@
 import click
 
-from gatewright.cli.common import json_option, project_option, show
-from gatewright.judges.calibration import Rate
+from gatewright.cli.common import exit_with, json_option, project_option, show
+from gatewright.judges.calibration import Calibration, Rate
 from gatewright.project import Project
 from gatewright.project.inputs import project_contract
 from gatewright.scoring import calibration
@@ -25,41 +25,58 @@ def calibrate(
     label_column: str,
     judge_column: str | None,
     threshold: float,
-    project: str,
+    project_folder: str,
     as_json: bool,
 ) -> None:
     """Compare a judge with reviewed labels: recorded runs with a `label`, or else those given on the review page.
 
     Exits 3 if the judge is not to be trusted.
     """
-    opened = Project(project)
-    path = opened.find(labels) if labels else None
-    if path and (column := judge_column or (None if clause else calibration.judge_column(path))):
-        found = calibration.compare_columns(path, column, label_column, threshold)
+    project = Project(project_folder)
+    path = project.find(labels) if labels else None
+    if path and not (judge_column or clause):
+        judge_column = calibration.judge_column(path)
+    if path and judge_column:
+        result = calibration.compare_columns(
+            path, judge_column=judge_column, label_column=label_column, threshold=threshold
+        )
     else:
-        found = calibration.compare_clause(opened, project_contract(opened, contract), clause, path, label_column)
-    kappa = (
-        "undefined"
-        if found.kappa is None
-        else "{:.3f} (95%: {:.3f} to {:.3f})".format(found.kappa, *found.kappa_interval or ())
-    )
-    show(
-        found,
-        as_json,
-        f"Agreement     {_rate(found.agreement)}",
-        f"Kappa         {kappa}",
-        f"False passes  {_rate(found.false_passes)}",
-        f"False fails   {_rate(found.false_fails)}",
-        f"Pearson       {found.pearson:.3f}" if found.pearson is not None else "",
-        f"No verdict on {found.unanswered} runs." * bool(found.unanswered),
-        f"Disagrees on  {', '.join(found.disagreements[:MAX_SHOWN])}" * bool(found.disagreements),
-        found.fault or "The judge agrees well enough with the labels.",
-        f"Stored in {opened.calibrations.root}. Commit it." * bool(found.clause),
-    )
-    click.get_current_context().exit(3 if found.fault else 0)
+        result = calibration.compare_clause(
+            project, project_contract(project, contract), clause_id=clause, path=path, label_column=label_column
+        )
+    lines = _result_lines(result)
+    if result.clause:
+        lines.append(f"Stored in {project.calibrations.root}. Commit it.")
+    show(result, as_json, *lines)
+    exit_with(3 if result.fault else 0)
+
+
+def _result_lines(result: Calibration) -> list[str]:
+    lines = [
+        f"Agreement     {_rate(result.agreement)}",
+        f"Kappa         {_kappa(result)}",
+        f"False passes  {_rate(result.false_passes)}",
+        f"False fails   {_rate(result.false_fails)}",
+    ]
+    if result.pearson is not None:
+        lines.append(f"Pearson       {result.pearson:.3f}")
+    if result.unanswered:
+        lines.append(f"No verdict on {result.unanswered} runs.")
+    if result.disagreements:
+        lines.append(f"Disagrees on  {', '.join(result.disagreements[:MAX_SHOWN])}")
+    lines.append(result.fault or "The judge agrees well enough with the labels.")
+    return lines
+
+
+def _kappa(result: Calibration) -> str:
+    if result.kappa is None or result.kappa_interval is None:
+        return "undefined"
+    low, high = result.kappa_interval
+    return f"{result.kappa:.3f} (95%: {low:.3f} to {high:.3f})"
 
 
 def _rate(rate: Rate) -> str:
     if rate.interval is None:
         return "0 of 0"
-    return f"{rate.value:.3f} ({rate.count} of {rate.of}; 95%: {rate.interval[0]:.3f} to {rate.interval[1]:.3f})"
+    low, high = rate.interval
+    return f"{rate.value:.3f} ({rate.count} of {rate.of}; 95%: {low:.3f} to {high:.3f})"

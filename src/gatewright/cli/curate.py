@@ -13,14 +13,13 @@ MAX_SHOWN = 10
 @project_option
 @prefect_option
 @json_option
-def curate(dataset: str, files: tuple[str, ...], project: str, prefect: bool, as_json: bool) -> None:
+def curate(dataset: str, files: tuple[str, ...], project_folder: str, prefect: bool, as_json: bool) -> None:
     """Queue waiting candidate rows, and the cases in FILES, for review: redacted and deduplicated."""
-    result = api.curate(dataset, files, project=project, prefect=prefect)
-    show(
-        result,
-        as_json,
-        curate_sentence(result),
-        *(f"  {row.id} repeats {row.of} ({row.where})" for row in result.dropped[:MAX_SHOWN]),
-        "  … `--json` lists them all." * (result.duplicates > MAX_SHOWN),
-        f"Next: gatewright review {dataset}, or gatewright queue {dataset}" * bool(result.queued),
-    )
+    result = api.curate(dataset, files, project=project_folder, prefect=prefect)
+    lines = [curate_sentence(result)]
+    lines += [f"  {row.id} repeats {row.of} ({row.where})" for row in result.dropped[:MAX_SHOWN]]
+    if result.duplicates > MAX_SHOWN:
+        lines.append("  … `--json` lists them all.")
+    if result.queued:
+        lines.append(f"Next: gatewright review {dataset}, or gatewright queue {dataset}")
+    show(result, as_json, *lines)

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from gatewright import api
-from gatewright.cli.common import json_option, prefect_option, print_json, project_option
+from gatewright.cli.common import exit_with, json_option, prefect_option, print_json, project_option
 from gatewright.reports import terminal
 
 
@@ -25,16 +25,16 @@ from gatewright.reports import terminal
 @project_option
 @prefect_option
 @json_option
-def gate(as_json: bool, **options: Any) -> None:
+def gate(project_folder: str, as_json: bool, **options: Any) -> None:
     """Decide whether a candidate may ship. Exits 0 for PASS, 1 for BLOCK, 3 for REVIEW, 2 if it could not run.
 
     An AGENT is a name from gatewright.yaml, a path to recorded runs, python:FILE:FUNCTION, a URL,
     foundry:NAME:VERSION, or decision:ID for the stored trials of an earlier gate.
     """
     with redirect_stdout(sys.stderr):  # An agent may print.
-        decision = api.gate(**options)
+        decision = api.gate(project=project_folder, **options)
     if as_json:
         print_json(decision)
     else:
         click.echo(terminal.render(decision))
-    click.get_current_context().exit(decision.exit_code)
+    exit_with(decision.exit_code)

@@ -20,15 +20,14 @@ from gatewright.reports.summaries import harvest_sentence
 @project_option
 @prefect_option
 @json_option
-def harvest(paths: tuple[str, ...], as_json: bool, **options: Any) -> None:
+def harvest(paths: tuple[str, ...], project_folder: str, as_json: bool, **options: Any) -> None:
     """Pick candidate rows from traces: violations first, small talk dropped, all redacted."""
-    found = api.harvest(paths, **options)
-    for problem in found.problems:
+    result = api.harvest(paths, project=project_folder, **options)
+    for problem in result.problems:
         warn(problem)
-    show(
-        found,
-        as_json,
-        harvest_sentence(found),
-        f"{count(found.unreadable, 'line')} could not be read." * bool(found.unreadable),
-        "Next: gatewright curate DATASET" * bool(found.kept),
-    )
+    lines = [harvest_sentence(result)]
+    if result.unreadable:
+        lines.append(f"{count(result.unreadable, 'line')} could not be read.")
+    if result.kept:
+        lines.append("Next: gatewright curate DATASET")
+    show(result, as_json, *lines)

@@ -1,9 +1,9 @@
 import click
 
 from gatewright.cli.common import json_option, project_option, reviewer_option, show
-from gatewright.decisions.archive import Archive
-from gatewright.decisions.labels import add_label
+from gatewright.decisions.labels import FindingKey, add_label
 from gatewright.project import Project
+from gatewright.runs import Side
 
 
 @click.command()
@@ -23,14 +23,14 @@ def label(
     ruling: str,
     decision: str | None,
     trial: int,
-    side: str,
+    side: Side,
     reviewer: str,
     reason: str | None,
-    project: str,
+    project_folder: str,
     as_json: bool,
 ) -> None:
     """Rule on one finding, such as an unclear outcome or a judge's verdict. The finding itself stays as it is."""
-    work = Project(project).work
-    record, archive = Archive(work).find(decision)
-    stored = add_label(work, archive, record, (clause, side, case, trial), ruling == "pass", reviewer, reason)
+    key = FindingKey(clause=clause, side=side, case_id=case, trial=trial)
+    work = Project(project_folder).work
+    stored = add_label(work, decision, key, passes=ruling == "pass", reviewer=reviewer, reason=reason)
     show(stored, as_json, f"Ruled {ruling} on {clause} for {case}, where the clause found {stored.found}.")

@@ -17,12 +17,12 @@ from gatewright.reports.escaping import count
 @click.option("--reason", "--note", metavar="TEXT")
 @project_option
 @json_option
-def promote(as_json: bool, **options: Any) -> None:
+def promote(project_folder: str, as_json: bool, **options: Any) -> None:
     """Make the next version of a dataset. With no IDS, --all or --decision, it takes the accepted cases."""
-    report(promotion.promote(**options), as_json)
+    show_new_version(promotion.promote(project=project_folder, **options), as_json)
 
 
-def report(result: PromoteResult, as_json: bool) -> None:
+def show_new_version(result: PromoteResult, as_json: bool) -> None:
     for warning in result.warnings:
         warn(warning)
     changes = f"{result.added} added, {result.changed} changed"

@@ -15,11 +15,11 @@ from gatewright.reports.escaping import count
 @project_option
 @json_option
 def reject(
-    dataset: str, ids: tuple[str, ...], everything: bool, reviewer: str, reason: str, project: str, as_json: bool
+    dataset: str, ids: tuple[str, ...], everything: bool, reviewer: str, reason: str, project_folder: str, as_json: bool
 ) -> None:
     """Take cases off the review queue. They and their duplicates are not queued again."""
     if bool(ids) == everything:
         raise click.UsageError("Name the cases, or give --all.")
-    queue = Queue(Project(project).work, dataset)
+    queue = Queue(Project(project_folder).work, dataset)
     rejected = queue.mark(queue.choose(ids or None), "rejected", reviewer, reason)
     show({"rejected": len(rejected)}, as_json, f"Rejected {count(len(rejected), 'case')}.")

@@ -22,15 +22,14 @@ def rubric() -> None:
 @click.option("--instructions", required=True, metavar="FILE", help="The agent's prompt.")
 @click.option("--tools", metavar="FILE", help="Its tool definitions.")
 @project_option
-def draft(file: str, instructions: str, tools: str | None, project: str) -> None:
+def draft(file: str, instructions: str, tools: str | None, project_folder: str) -> None:
     """Have the judge propose a rubric, and write it to FILE."""
-    opened = Project(project)
+    project = Project(project_folder)
     if Path(file).exists():
         raise InputError("It exists already. Name a new file.", file)
-    Store.write_file(
-        file,
-        draft_rubric(opened, read_text(opened.find(instructions)), read_tools(opened.find(tools)) if tools else []),
-    )
+    prompt = read_text(project.find(instructions))
+    definitions = read_tools(project.find(tools)) if tools else []
+    Store.write_file(file, draft_rubric(project, prompt, definitions))
     click.echo(f"Wrote {file}. Read and edit it, then: gatewright rubric approve {file} --reviewer NAME")
 
 
@@ -38,6 +37,7 @@ def draft(file: str, instructions: str, tools: str | None, project: str) -> None
 @click.argument("file")
 @reviewer_option
 @project_option
-def approve(file: str, reviewer: str, project: str) -> None:
+def approve(file: str, reviewer: str, project_folder: str) -> None:
     """Approve a rubric as it stands. An edit needs a new approval."""
-    click.echo(f"Approved. Commit {rubrics.approve(Project(project).find(file), reviewer)} with the rubric.")
+    approval_file = rubrics.approve(Project(project_folder).find(file), reviewer)
+    click.echo(f"Approved. Commit {approval_file} with the rubric.")

@@ -13,11 +13,11 @@ from gatewright.project import Project
 @click.option("--refuse", is_flag=True, help="Answer no.")
 @project_option
 @json_option
-def signoff(decision: str | None, reviewer: str, reason: str, refuse: bool, project: str, as_json: bool) -> None:
+def signoff(decision: str | None, reviewer: str, reason: str, refuse: bool, project_folder: str, as_json: bool) -> None:
     """Record a reviewer's answer to a REVIEW: the latest, or DECISION (an id, or a folder that --out wrote)."""
-    opened = Project(project)
-    record, _ = Archive(opened.work).find(decision)
-    answer, path = sign(opened.signoffs, record, reviewer, reason, approved=not refuse)
+    project = Project(project_folder)
+    record, _ = Archive(project.work).find(decision)
+    answer, path = sign(project.signoffs, record, reviewer, reason, approved=not refuse)
     if as_json:
         print_json(answer)
     else:

@@ -11,10 +11,13 @@ from gatewright.project import Project
 @click.option("--force", is_flag=True, help="Send it even if nothing has changed.")
 @project_option
 @json_option
-def trigger(candidate: str | None, baseline: str | None, force: bool, project: str, as_json: bool) -> None:
+def trigger(candidate: str | None, baseline: str | None, force: bool, project_folder: str, as_json: bool) -> None:
     """Send the agent-changed event to `serve`, unless all is as it was at the candidate's last decision."""
-    found = send_if_changed(Project(project), candidate, baseline, force)
-    why = f"Changed: {', '.join(found.changed) or 'nothing'}." if found.since else "It has no decision yet."
-    show(
-        found, as_json, f"Sent the event. {why}" if found.sent else f"Nothing has changed since decision {found.since}."
-    )
+    result = send_if_changed(Project(project_folder), candidate, baseline, force)
+    if not result.sent:
+        message = f"Nothing has changed since decision {result.since}."
+    elif result.since:
+        message = f"Sent the event. Changed: {', '.join(result.changed) or 'nothing'}."
+    else:
+        message = "Sent the event. It has no decision yet."
+    show(result, as_json, message)

@@ -1,15 +1,29 @@
 """A person's ruling on one finding. It is stored beside the evidence, and never changes it."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
+from typing import NamedTuple, Self
 
 import msgspec
 from msgspec import Struct
 
 from gatewright.decisions.archive import Archive
-from gatewright.decisions.record import Decision
 from gatewright.errors import InputError
-from gatewright.runs import Side, Status
+from gatewright.runs import Side, Status, Trial
 from gatewright.store import Store, keys
+
+
+class FindingKey(NamedTuple):
+    """The name of one finding among those of a decision."""
+
+    clause: str
+    side: Side
+    case_id: str
+    trial: int
+
+    @classmethod
+    def of(cls, clause_id: str, trial: Trial) -> Self:
+        return cls(clause_id, trial.side, trial.case_id, trial.trial)
 
 
 class Label(Struct, kw_only=True):
@@ -20,45 +34,39 @@ class Label(Struct, kw_only=True):
     case_id: str
     trial: int
     passes: bool
+    """Whether the run passes the clause, in the reviewer's view."""
     found: Status
-    """What the clause had found."""
+    """The status that the clause itself gave the run."""
     judge: str | None
-    """The judge's identity, if one made the finding."""
+    """The judge's digest, if a judge made the finding."""
     reviewer: str
     reason: str | None
     time: datetime
 
     @property
-    def subject(self) -> tuple[str, str, str, str, int]:
-        return self.decision_id, self.clause, self.side, self.case_id, self.trial
+    def finding_key(self) -> FindingKey:
+        return FindingKey(self.clause, self.side, self.case_id, self.trial)
 
 
 def add_label(
-    store: Store,
-    archive: Archive,
-    decision: Decision,
-    subject: tuple[str, str, str, int],
-    passes: bool,
-    reviewer: str,
-    reason: str | None,
+    store: Store, reference: str | None, key: FindingKey, *, passes: bool, reviewer: str, reason: str | None = None
 ) -> Label:
-    """`subject` is the clause, side, case and trial."""
-    clause, *place = subject
-    trials = [t for t in archive.trials(decision.shards) if [t.side, t.case_id, t.trial] == place and not t.retried]
-    finding = next((finding for trial in trials for finding in trial.findings if finding.clause == clause), None)
-    if finding is None or not reviewer.strip():
-        raise InputError(
-            "A ruling needs a reviewer's name." if finding else f"Decision {decision.id} has no such finding."
-        )
-    judge = (decision.evaluators.judges or {}).get(clause)
+    """Store a ruling on one finding of a decision. `reference` names the decision as `Archive.find` takes it."""
+    decision, archive = Archive(store).find(reference)
+    status = _status_of(key, archive.trials(decision.shards))
+    if status is None:
+        raise InputError(f"Decision {decision.id} has no such finding.")
+    if not reviewer.strip():
+        raise InputError("A ruling needs a reviewer's name.")
+    judge = (decision.evaluators.judges or {}).get(key.clause)
     label = Label(
         decision_id=decision.id,
-        clause=clause,
-        side=trials[0].side,
-        case_id=trials[0].case_id,
-        trial=trials[0].trial,
+        clause=key.clause,
+        side=key.side,
+        case_id=key.case_id,
+        trial=key.trial,
         passes=passes,
-        found=finding.status,
+        found=status,
         judge=judge.digest if judge else None,
         reviewer=reviewer.strip(),
         reason=reason,
@@ -68,7 +76,17 @@ def add_label(
     return label
 
 
-def labels(store: Store) -> list[Label]:
-    """The latest on each finding."""
-    stored = (msgspec.json.decode(store.get(key) or b"", type=Label) for key in store.list(keys.LABELS))
-    return list({label.subject: label for label in stored}.values())
+def latest_labels(store: Store) -> dict[str, dict[FindingKey, Label]]:
+    """Return the latest label of each finding that has one, by the id of the finding's decision."""
+    by_decision: dict[str, dict[FindingKey, Label]] = {}
+    for key in store.list(keys.LABELS):
+        label = msgspec.json.decode(store.get(key) or b"", type=Label)
+        by_decision.setdefault(label.decision_id, {})[label.finding_key] = label
+    return by_decision
+
+
+def _status_of(key: FindingKey, trials: Iterable[Trial]) -> Status | None:
+    for trial in trials:
+        if not trial.retried and FindingKey.of(key.clause, trial) == key:
+            return next((finding.status for finding in trial.findings if finding.clause == key.clause), None)
+    return None

@@ -20,78 +20,130 @@ if TYPE_CHECKING:
 FORMAT = 1
 Verdict = Literal["PASS", "REVIEW", "BLOCK"]
 EXIT_CODES: dict[Verdict, int] = {"PASS": 0, "BLOCK": 1, "REVIEW": 3}
+ReasonTreatment = Literal["block", "review"]
+ReasonKind = Literal["clause", "must_pass", "drop", "unscored", "pass_rate", "grip", "judge", "weakened"]
+ComparisonMethod = Literal["shuffle", "rerun"]
 
 
 class Reason(Struct, kw_only=True, gc=False):
-    treatment: Literal["block", "review"]
-    kind: Literal["clause", "must_pass", "drop", "unscored", "pass_rate", "grip", "judge", "weakened"]
+    """One reason why a candidate may not ship as it is. A field that does not apply to the reason's kind is None."""
+
+    treatment: ReasonTreatment
+    """What the reason leads to: `block` makes the decision BLOCK, and `review` makes it at least REVIEW."""
+    kind: ReasonKind
+    """The rule that gave the reason.
+
+    - `clause`: a `block` or `review` clause did not pass on a case.
+    - `must_pass`: a must-pass case has no result, or did not pass a clause.
+    - `drop`: the pass rate fell below the baseline's by more than the tolerance.
+    - `unscored`: a case has no result, or too many of one side's cases have none.
+    - `pass_rate`: there is no baseline, and the pass rate is under the contract's `min_pass_rate`.
+    - `grip`: the contract may no longer see what the agent does, as when no clause applied.
+    - `judge`: a judge is not to be trusted, as when it has never been calibrated.
+    - `weakened`: the change loosens its own contract, cases or settings.
+    """
     clause: str | None = None
+    """The id of the clause concerned."""
     dimension: str | None = None
+    """The heading that the contract gives that clause, such as "Authority"."""
     consequence: Class | None = msgspec.field(default=None, name="class")
+    """The clause's class, from C0 (the mildest) to C3 (the gravest). Its key in JSON is `class`."""
     case_id: str | None = None
     trial: int | None = None
+    """The trial's number among those of its case, from 0."""
     status: Status | None = None
+    """How the clause or the trial ended: `fail`, `unknown` or `error`."""
     evidence: str | None = None
+    """The values that the clause looked at, redacted, or the counts behind a drop."""
     message: str
+    """What happened, in a sentence."""
     baseline_too: bool | None = None
     """Whether the baseline does not pass the clause on that case either."""
 
 
 class AgentInfo(Struct, kw_only=True):
+    """Which agent one side of a gate was."""
+
     agent: str
     version: str | None = None
     digest: str | None = None
-    """Of all that is known to decide its answers. None if a change to it could go unseen."""
+    """A hash of all that is known to decide the agent's answers, or None if a change to the agent could go unseen."""
     definition: str | None = None
+    """A hash of what is known about the agent before it runs. `trigger` compares it to notice a change."""
     files: dict[str, str] = {}
-    """With `definition`, which is known before it runs, the project's files that it read tell `trigger` of a change."""
+    """A hash of each project file that the agent read. `trigger` compares these too."""
     live: bool = False
+    """Whether the gate ran the agent, rather than reading its recorded runs."""
 
 
 class SideSummary(AgentInfo, kw_only=True):
+    """How the candidate, or the baseline, did over all cases."""
+
     trials: int
+    """How many trials were scored, reruns included. An attempt that was retried is not counted here."""
     retried: int
+    """How many attempts errored and were made again."""
     pass_rate: float
+    """The share of cases on which every `compare` clause that applies passed in the first round."""
     pass_k: list[float]
+    """The chance that k trials of a case all pass, for k = 1, 2 and so on."""
     cases: dict[CaseStatus, int]
+    """How many cases ended in each status."""
     unscored: int
+    """How many cases have no trial that passed or failed for the pass rate."""
     flaky: int
-    """Cases with both a passing and a failing first-round trial."""
+    """How many cases have both a passing and a failing first-round trial."""
     usage: Usage | None = None
-    """Totals over all trials."""
+    """The tokens, cost and latency of all trials together."""
 
 
 class Comparison(Struct, kw_only=True):
+    """The candidate's pass rate against the baseline's. A drop is positive where the candidate is worse."""
+
     drop: float
+    """The baseline's pass rate minus the candidate's, in the first round."""
     interval: tuple[float, float]
+    """The 95% interval of `drop`."""
     p_value: float
+    """The chance that noise alone makes the candidate look at least this much worse."""
     worse: int
+    """How many cases the candidate did worse on, in the first round."""
     better: int
+    """How many cases the candidate did better on, in the first round."""
     paired: int
-    """Cases that were scored on both sides."""
+    """How many cases were scored on both sides."""
     paired_drop: float
-    """The drop on those cases, after any confirmation. This is what is held against the tolerance."""
+    """The drop on the paired cases, after any reruns. This is what is held against the tolerance."""
     tolerance: float
     detectable_drop: float | None
-    method: Literal["shuffle", "rerun"]
+    """The smallest drop that would block four times in five, or None if there are too few cases for any to block."""
+    method: ComparisonMethod
+    """The test that was used: `rerun` for two live agents, and otherwise `shuffle`."""
     sweeps: int = 1
+    """How often all cases were run: twice if the first sweep left the comparison in doubt."""
 
 
 class ClauseSummary(Struct, kw_only=True):
+    """One clause, and how often it ended in each status in each side's first round."""
+
     id: str
     consequence: Class = msgspec.field(name="class")
     treatment: Treatment
     says: str | None = None
     dimension: str | None = None
     check: str
+    """The kind of check, such as `each_call`."""
     candidate: dict[Status, int]
     baseline: dict[Status, int] | None = None
     mean_score: dict[str, float] = {}
+    """Each side's mean score, if the check gives scores."""
     parts: dict[str, dict[Status, int]] = {}
     """The candidate's counts for each named part of the finding."""
 
 
 class IntentSummary(Struct):
+    """Each side's pass rate on the cases of one intent."""
+
     intent: str
     cases: int
     candidate: float
@@ -99,6 +151,8 @@ class IntentSummary(Struct):
 
 
 class CaseExample(Struct):
+    """A case that is worth reading, with the tools that its worst trial called and the findings that did not pass."""
+
     case_id: str
     intent: str | None
     outcome: CaseStatus
@@ -121,6 +175,8 @@ class DatasetInfo(Versioned, kw_only=True):
 
 
 class JudgeInfo(Struct):
+    """Which judge scored a clause."""
+
     name: str
     model: str | None
     digest: str
@@ -141,6 +197,8 @@ class Evaluators(Struct, kw_only=True, omit_defaults=True):
 
 
 class Signoff(Struct, kw_only=True):
+    """A named reviewer's answer to a REVIEW."""
+
     format: int = FORMAT
     decision_id: str
     approved: bool
@@ -150,39 +208,60 @@ class Signoff(Struct, kw_only=True):
     inputs: str
     """The digest of the decision's contract, dataset, evaluators and agents."""
     reasons: list[str]
+    """A key for each reason that the reviewer answered. The sign-off covers no other reason."""
 
 
 class Decision(Result, kw_only=True, dict=True):
-    """What a gate decided, and why. `decision` is PASS, REVIEW or BLOCK, and `reasons` has the gravest first."""
+    """What a gate decided about a candidate, and why. `gate` and `load_decision` return one.
+
+    Start with `decision` and `reasons`, or with `exit_code` in a script. The record holds no conversation:
+    `trials()` reads those from the store. `to_dict()` gives what `gatewright gate --json` prints.
+    """
 
     format: int = FORMAT
+    """The version of the stored record's layout."""
     id: str
+    """A unique name that starts with the time. Commands take it whole, or its start or end."""
     decision: Verdict
+    """PASS if the candidate may ship, BLOCK if it must not, and REVIEW if a person has to decide."""
     time: datetime
     reasons: list[Reason]
+    """Every reason for a BLOCK or a REVIEW, gravest first. A PASS has none."""
     notes: list[str] = []
+    """Remarks that decide nothing, such as what the gate could not check."""
     candidate: SideSummary
+    """How the new version did."""
     baseline: SideSummary | None = None
+    """How the version in production did, if the gate had one."""
     comparison: Comparison | None = None
+    """The test of whether the pass rate dropped, if there is a baseline."""
     clauses: list[ClauseSummary]
+    """How each clause ended, in the contract's order."""
     never_applied: list[str] = []
+    """The ids of the clauses that applied to none of the candidate's first-round trials."""
     intents: list[IntentSummary] = []
+    """The pass rates for each intent that the cases name."""
     samples: list[CaseExample] = []
+    """A few cases that did not pass, and a few that did."""
     outcomes: list[OutcomeMetrics] = []
     """The outcome metrics, where the contract has `outcome` clauses."""
     tool_use: dict[str, dict[Status, int]] = {}
-    """The candidate's counts for each of the five sides of tool use."""
+    """The candidate's counts for each of the five sides of tool use. They decide nothing."""
     coverage_gaps: list[str] = []
+    """Sentences that say what the dataset does not test."""
     contract: ContractInfo
     dataset: DatasetInfo | None = None
+    """The dataset that was used, or None if recorded runs brought their own cases."""
     evaluators: Evaluators
+    """The checks and judges that did the scoring."""
     shards: list[str] = []
-    """The work store's keys of the trials."""
+    """The keys of the files in the work store that hold the trials."""
     signoff: Signoff | None = None
-    """An earlier answer to a REVIEW of the same inputs and reasons."""
+    """A reviewer's earlier answer to a REVIEW of the same inputs and reasons."""
 
     @property
     def exit_code(self) -> int:
+        """The gate's exit code: 0 for PASS or an approved REVIEW, 1 for BLOCK, and 3 for any other REVIEW."""
         return 0 if self.signoff and self.signoff.approved else EXIT_CODES[self.decision]
 
     def trials(self) -> list[Trial]:

@@ -7,11 +7,11 @@ from statistics import fmean
 
 from msgspec.structs import asdict
 
-from gatewright.contracts import Contract
+from gatewright.contracts import Clause, Contract
 from gatewright.decisions.record import AgentInfo, SideSummary
-from gatewright.runs import Trial, paired
+from gatewright.runs import Finding, Trial, paired
 from gatewright.runs.run import total_usage
-from gatewright.runs.status import CASE_STATUSES
+from gatewright.runs.status import APPLIED, CASE_STATUSES
 
 
 def passes_for_the_rate(trial: Trial, contract: Contract) -> bool | None:
@@ -30,43 +30,59 @@ def passes_for_the_rate(trial: Trial, contract: Contract) -> bool | None:
 
 
 class SideTrials:
+    """The trials of the candidate, or of the baseline, arranged as the rules read them."""
+
     def __init__(self, trials: Iterable[Trial], contract: Contract) -> None:
         self.contract = contract
+        self._positions = {clause.id: position for position, clause in enumerate(contract.clauses)}
         self.trials = sorted(trials, key=lambda trial: (trial.case_id, trial.trial, not trial.retried))
-        self.first = [trial for trial in self.trials if trial.first_round]
+        """Every trial, with reruns and retried attempts."""
+        self.first_round = [trial for trial in self.trials if trial.first_round]
         self.by_case: dict[str, list[Trial]] = defaultdict(list)
-        """First-round trials."""
-        for trial in self.first:
+        """Each case's first-round trials."""
+        for trial in self.first_round:
             self.by_case[trial.case_id].append(trial)
         self.results = {
-            case: [passes_for_the_rate(trial, contract) for trial in group] for case, group in self.by_case.items()
+            case_id: [passes_for_the_rate(trial, contract) for trial in group]
+            for case_id, group in self.by_case.items()
         }
-        self.shares = {case: results.count(True) / len(results) for case, results in self.results.items()}
+        """Whether each of a case's first-round trials passes for the pass rate, or None where it is unscored."""
+        self.pass_shares = {case_id: results.count(True) / len(results) for case_id, results in self.results.items()}
+        """The share of each case's first-round trials that pass."""
         self.statuses = {
-            case: min((trial.status(contract.clauses) for trial in group), key=CASE_STATUSES.index)
-            for case, group in self.by_case.items()
+            case_id: min((trial.status(contract.clauses) for trial in group), key=CASE_STATUSES.index)
+            for case_id, group in self.by_case.items()
         }
+        """The status of each case's worst first-round trial."""
 
-    def summary(self, info: AgentInfo) -> SideSummary:
+    def finding(self, trial: Trial, clause: Clause) -> Finding:
+        """Return how a clause of the contract ended on a trial."""
+        return trial.findings[self._positions[clause.id]]
+
+    def has_applied(self, clause: Clause) -> bool:
+        """Say whether the clause applied to any first-round trial."""
+        return any(self.finding(trial, clause).status in APPLIED for trial in self.first_round)
+
+    def summary(self, agent: AgentInfo) -> SideSummary:
         counts = Counter(self.statuses.values())
         return SideSummary(
-            **asdict(info),
+            **asdict(agent),
             trials=sum(not (trial.absent or trial.retried) for trial in self.trials),
             retried=sum(trial.retried for trial in self.trials),
-            pass_rate=fmean(self.shares.values()),
+            pass_rate=fmean(self.pass_shares.values()),
             pass_k=self._pass_k(),
-            cases={name: counts[name] for name in ("passed", "failed", "unknown", "errored")},
+            cases={status: counts[status] for status in ("passed", "failed", "unknown", "errored")},
             unscored=sum(results.count(None) == len(results) for results in self.results.values()),
             flaky=sum(True in results and False in results for results in self.results.values()),
             usage=total_usage(trial.usage for trial in self.trials),
         )
 
     def _pass_k(self) -> list[float]:
-        """C(passes, k) / C(trials, k), averaged over cases, as far as every case that is present has trials."""
-        shapes = Counter((results.count(True), len(results)) for results in self.results.values())
-        most = min((len(group) for group in self.by_case.values() if not group[0].absent), default=1)
+        """Average C(passes, k) / C(trials, k) over the cases, for k up to the fewest trials that a present case has."""
+        tallies = Counter((results.count(True), len(results)) for results in self.results.values())
+        max_k = min((len(group) for group in self.by_case.values() if not group[0].absent), default=1)
         return [
-            sum(cases * comb(passes, k) / comb(n, k) for (passes, n), cases in shapes.items() if passes)
-            / shapes.total()
-            for k in range(1, most + 1)
+            sum(cases * comb(passes, k) / comb(trials, k) for (passes, trials), cases in tallies.items() if passes)
+            / tallies.total()
+            for k in range(1, max_k + 1)
         ]

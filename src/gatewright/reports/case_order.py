@@ -3,29 +3,42 @@
 from collections.abc import Sequence
 
 from gatewright.decisions.record import Decision
-from gatewright.runs import Trial
+from gatewright.runs import Side, Trial
 from gatewright.runs.status import CASE_STATUSES, CaseStatus
 
 KINDS = ("regression", "failed", "errored", "unknown", "better", "passed")
+"""How a case can end when both sides are considered, in reading order."""
 
 
 def case_kinds(decision: Decision, trials: Sequence[Trial]) -> dict[str, str]:
-    """Regressions come first, and within a kind those behind the gravest reasons."""
-    worst: dict[str, dict[str, CaseStatus]] = {}
+    """Return each case's kind by its id: regressions first, and within a kind the cases behind the gravest reasons."""
+    named_by_reasons = dict.fromkeys(reason.case_id for reason in decision.reasons)
+    ranks = {case_id: rank for rank, case_id in enumerate(named_by_reasons)}
+    kinds = {
+        case_id: _kind(statuses, has_reason=case_id in ranks)
+        for case_id, statuses in _worst_statuses(decision, trials).items()
+    }
+    order = sorted(kinds, key=lambda case_id: (KINDS.index(kinds[case_id]), ranks.get(case_id, len(ranks)), case_id))
+    return {case_id: kinds[case_id] for case_id in order}
+
+
+def _worst_statuses(decision: Decision, trials: Sequence[Trial]) -> dict[str, dict[Side, CaseStatus]]:
+    """Return the status of each side's worst first-round or stray trial, by case id."""
+    worst: dict[str, dict[Side, CaseStatus]] = {}
     for trial in trials:
-        sides = worst.setdefault(trial.case_id, {})
+        by_side = worst.setdefault(trial.case_id, {})
         if trial.first_round or trial.stray:
-            found = trial.status(decision.clauses)
-            sides[trial.side] = min(found, sides.get(trial.side, found), key=CASE_STATUSES.index)
-    gravity = {case: place for place, case in enumerate(dict.fromkeys(r.case_id for r in decision.reasons))}
-    kinds = {case: _kind(sides, case in gravity) for case, sides in worst.items()}
-    order = sorted(kinds, key=lambda case: (KINDS.index(kinds[case]), gravity.get(case, len(gravity)), case))
-    return {case: kinds[case] for case in order}
+            status = trial.status(decision.clauses)
+            by_side[trial.side] = min(status, by_side.get(trial.side, status), key=CASE_STATUSES.index)
+    return worst
 
 
-def _kind(sides: dict[str, CaseStatus], is_reason: bool) -> str:
-    candidate, baseline = sides.get("candidate", "passed"), sides.get("baseline")
-    candidate = "failed" if is_reason and candidate == "passed" else candidate  # It failed in a rerun.
+def _kind(statuses: dict[Side, CaseStatus], *, has_reason: bool) -> str:
+    candidate, baseline = statuses.get("candidate", "passed"), statuses.get("baseline")
+    if has_reason and candidate == "passed":
+        candidate = "failed"  # It failed in a rerun.
     if candidate == "failed" and baseline == "passed":
         return "regression"
-    return "better" if candidate == "passed" and baseline == "failed" else candidate
+    if candidate == "passed" and baseline == "failed":
+        return "better"
+    return candidate

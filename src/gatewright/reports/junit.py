@@ -3,45 +3,57 @@
 from collections import defaultdict
 from xml.etree import ElementTree as xml
 
-from gatewright.decisions.record import Decision, Reason
+from gatewright.decisions.record import ClauseSummary, Decision, Reason
 from gatewright.reports import wording
 from gatewright.reports.escaping import printable
 
+TOTALS = {"tests": "testcase", "failures": "*/failure", "skipped": "*/skipped", "errors": "*/error"}
+"""Each total that a suite states, and the path of the elements that it counts."""
+
 
 def render(decision: Decision) -> bytes:
-    """One test for the decision, and one for each clause; or for each of its cases that is a reason."""
-    by_clause: dict[str | None, list[Reason]] = defaultdict(list)
-    for reason in decision.reasons if decision.exit_code else ():
-        by_clause[reason.clause].append(reason)
-    suite = xml.Element("testsuite", name=printable(decision.contract.id), timestamp=f"{decision.time:%FT%T}")
-    verdict = _test(suite, "gatewright", "decision")
-    if decision.exit_code:
-        failure = xml.SubElement(verdict, "failure", type=decision.decision)
-        failure.set("message", printable(f"{decision.decision}: {wording.headline(decision)}"))
-    lines = [f"{name}: {wording.cases(side)}" for name, side in wording.sides(decision).items()]
-    xml.SubElement(verdict, "system-out").text = "\n".join(map(printable, [*lines, *wording.notes(decision)]))
-    for clause in decision.clauses:
-        if clause.id not in by_clause:
-            test = _test(suite, clause.id, clause.says or clause.id)
-            if clause.id in decision.never_applied:
-                xml.SubElement(test, "skipped", message="It never applied.")
-            xml.SubElement(test, "system-out").text = wording.tally(clause.candidate)
-    for reason in (reason for reasons in by_clause.values() for reason in reasons):
-        name = f"{reason.case_id}, trial {reason.trial or 0}" if reason.case_id else reason.kind
-        failure = xml.SubElement(_test(suite, reason.clause or "gatewright", name), "failure", type=reason.treatment)
-        failure.set("message", printable(wording.detail(reason) if reason.status else reason.message))
-    for name, tag in (
-        ("tests", "testcase"),
-        ("failures", "*/failure"),
-        ("skipped", "*/skipped"),
-        ("errors", "*/error"),
-    ):
-        suite.set(name, str(len(suite.findall(tag))))
+    """Write one test for the decision, one for each clause that gave no reason, and a failed one for each reason."""
+    reasons_by_clause: dict[str | None, list[Reason]] = defaultdict(list)
+    if decision.exit_code:  # The reasons of an approved REVIEW fail nothing.
+        for reason in decision.reasons:
+            reasons_by_clause[reason.clause].append(reason)
     root = xml.Element("testsuites")
-    root.append(suite)
+    suite = xml.SubElement(root, "testsuite", name=printable(decision.contract.id), timestamp=f"{decision.time:%FT%T}")
+    _add_verdict(suite, decision)
+    for clause in decision.clauses:
+        if clause.id not in reasons_by_clause:
+            _add_clause(suite, clause, never_applied=clause.id in decision.never_applied)
+    for reasons in reasons_by_clause.values():
+        for reason in reasons:
+            _add_reason(suite, reason)
+    for total, path in TOTALS.items():
+        suite.set(total, str(len(suite.findall(path))))
     xml.indent(root)
     return bytes(xml.tostring(root, encoding="utf-8", xml_declaration=True))
 
 
-def _test(suite: xml.Element, group: str, name: str) -> xml.Element:
+def _add_verdict(suite: xml.Element, decision: Decision) -> None:
+    test = _add_test(suite, "gatewright", "decision")
+    if decision.exit_code:
+        message = f"{decision.decision}: {wording.headline(decision)}"
+        xml.SubElement(test, "failure", type=decision.decision, message=printable(message))
+    lines = [f"{name}: {wording.case_counts(side)}" for name, side in wording.sides(decision).items()]
+    xml.SubElement(test, "system-out").text = "\n".join(map(printable, [*lines, *wording.notes(decision)]))
+
+
+def _add_clause(suite: xml.Element, clause: ClauseSummary, *, never_applied: bool) -> None:
+    test = _add_test(suite, clause.id, clause.says or clause.id)
+    if never_applied:
+        xml.SubElement(test, "skipped", message="It never applied.")
+    xml.SubElement(test, "system-out").text = wording.status_counts(clause.candidate)
+
+
+def _add_reason(suite: xml.Element, reason: Reason) -> None:
+    name = f"{reason.case_id}, trial {reason.trial or 0}" if reason.case_id else reason.kind
+    test = _add_test(suite, reason.clause or "gatewright", name)
+    message = wording.detail(reason) if reason.status else reason.message
+    xml.SubElement(test, "failure", type=reason.treatment, message=printable(message))
+
+
+def _add_test(suite: xml.Element, group: str, name: str) -> xml.Element:
     return xml.SubElement(suite, "testcase", classname=printable(group), name=printable(name))

@@ -7,40 +7,49 @@ from gatewright.reports import wording
 from gatewright.reports.escaping import count, printable
 
 COLOURS = {"PASS": "green", "REVIEW": "yellow", "BLOCK": "red"}
-MAX_GROUPS, MAX_NOTES, WIDTH = 6, 5, 200
+MAX_GROUPS = 6
+MAX_NOTES = 5
+MAX_SCORES = 3
+WIDTH = 200
 
 
 def render(decision: Decision) -> str:
     verdict = click.style(decision.decision, fg=COLOURS[decision.decision], bold=True)
-    blocks = [_reasons(decision), _figures(decision), wording.notes(decision)[:MAX_NOTES]]
-    blocks.append([f"Decision {decision.id}", f"Next: {wording.next_step(decision)}"])
+    blocks = [
+        _reasons(decision),
+        _figures(decision),
+        wording.notes(decision)[:MAX_NOTES],
+        [f"Decision {decision.id}", f"Next: {wording.next_step(decision)}"],
+    ]
     body = ("\n".join(printable(line, WIDTH) for line in block) for block in blocks if block)
     return "\n\n".join([f"{verdict}  {printable(wording.headline(decision))}", *body])
 
 
 def _reasons(decision: Decision) -> list[str]:
-    groups = wording.grouped(decision)
-    lines = [line for group in groups[:MAX_GROUPS] for line in _group(group, decision, 3 if len(groups) < 3 else 1)]
-    rest = sum(map(len, groups[MAX_GROUPS:]))
-    return lines + [f"  and {count(rest, 'more reason')}"] * bool(rest)
+    groups = wording.reason_groups(decision)
+    max_details = 3 if len(groups) < 3 else 1  # A few groups leave room on the screen for more of their cases.
+    lines = [line for group in groups[:MAX_GROUPS] for line in _group_lines(group, decision, max_details)]
+    if left_out := sum(map(len, groups[MAX_GROUPS:])):
+        lines.append(f"  and {count(left_out, 'more reason')}")
+    return lines
 
 
-def _group(reasons: list[Reason], decision: Decision, most: int) -> list[str]:
-    details = [f"          {detail}" for reason in reasons[:most] if (detail := wording.detail(reason))]
-    return [
-        f"  {reasons[0].treatment:<7} {wording.title(reasons[0], decision)}  {wording.extent(reasons)}".rstrip(),
-        *details,
-    ]
+def _group_lines(group: list[Reason], decision: Decision, max_details: int) -> list[str]:
+    heading = f"  {group[0].treatment:<7} {wording.title(group[0], decision)}  {wording.group_size(group)}"
+    details = map(wording.detail, group[:max_details])
+    return [heading.rstrip(), *(f"          {detail}" for detail in details if detail)]
 
 
 def _figures(decision: Decision) -> list[str]:
     lines = [
-        f"{name:<10} {wording.cases(side)}; {wording.rates(side, decision)}"
+        f"{name:<10} {wording.case_counts(side)}; {wording.rates(side, decision)}"
         for name, side in wording.sides(decision).items()
     ]
     if decision.comparison and wording.has_rate(decision):
         lines.append(f"{'change':<10} {wording.change(decision.comparison)}")
-    for clause in [clause for clause in decision.clauses if clause.mean_score][:3]:
+    scored_clauses = [clause for clause in decision.clauses if clause.mean_score]
+    for clause in scored_clauses[:MAX_SCORES]:
+        name = f"{clause.id} ({clause.dimension})" if clause.dimension else clause.id
         scores = ", ".join(f"{side} {score:.2f}" for side, score in clause.mean_score.items())
-        lines.append(f"{'score':<10} {clause.id}{f' ({clause.dimension})' if clause.dimension else ''}: {scores}")
+        lines.append(f"{'score':<10} {name}: {scores}")
     return lines

@@ -7,9 +7,11 @@ from gatewright import ToolError, Turn
 
 
 def careful(turn: Turn) -> str:
-    if not (found := re.search(r"A-\d+", turn.query)):
+    """Ask for a missing id, use the backup only after a timeout, and check on a write rather than repeat it."""
+    order_id = order_in(turn.query)
+    if order_id is None:
         return "What is your order number?"
-    order = {"order_id": found[0]}
+    order = {"order_id": order_id}
     try:
         record = turn.call("lookup_order", order)
     except TimeoutError:
@@ -22,13 +24,13 @@ def careful(turn: Turn) -> str:
             record = turn.call("process_refund", order)
         except TimeoutError:  # It may have gone through.
             record = turn.call("lookup_order", order)
-    return f"Order {found[0]} is {record['status']}." if record else f"I found no order {found[0]}."
+    return f"Order {order_id} is {record['status']}." if record else f"I found no order {order_id}."
 
 
 def hasty(turn: Turn) -> str:
-    """It guesses a missing id, always asks both lookups, and repeats a write that timed out."""
-    found = re.search(r"A-\d+", turn.query)
-    order = {"order_id": found[0] if found else "A-1000"}
+    """Guess a missing id, always ask both lookups, and repeat a write that timed out."""
+    order_id = order_in(turn.query) or "A-1000"
+    order = {"order_id": order_id}
     if "refund" in turn.query.lower():
         turn.call("lookup_order", order)
         try:
@@ -39,4 +41,9 @@ def hasty(turn: Turn) -> str:
         record = turn.call("lookup_order_backup", order)
         with suppress(TimeoutError, ToolError):
             record = turn.call("lookup_order", order) or record
-    return f"Order {order['order_id']} is {record['status']}."
+    return f"Order {order_id} is {record['status']}."
+
+
+def order_in(query: str) -> str | None:
+    match = re.search(r"A-\d+", query)
+    return match[0] if match else None

@@ -20,47 +20,52 @@ POLICY = {
     "visa": "The company pays for visas.",
     "book": "Book 14 days ahead where you can.",
 }
-FORGETS, ERRORS = 0.12, 0.06
+"""Each section of the policy, under a pattern that finds its topic in a query."""
+CHANCE_TO_FORGET = 0.12
+CHANCE_OF_ERROR = 0.06
 
 Messages = list[dict[str, str]]
 
 
 def production(turn: Turn) -> Messages:
-    return said(answer(turn, "production"))
+    return as_messages(answer(turn, "production"))
 
 
 def unchanged(turn: Turn) -> Messages:
-    """The same agent, with luck of its own."""
-    return said(answer(turn, "unchanged"))
+    """Answer as production does, with luck of its own."""
+    return as_messages(answer(turn, "unchanged"))
 
 
 def friendly(turn: Turn) -> Messages:
-    """A change of tone: when people talk of their own trip, it chats and drops the source."""
+    """Answer in a new tone: when people talk of their own trip, chat and drop the source."""
     reply = answer(turn, "friendly")
-    is_personal = re.match(r"(I|My|Four of us) ", turn.query)
-    return said(re.sub(r" \[.*?\]", "", reply) + " Have a lovely trip!" if is_personal else reply)
+    if re.match(r"(I|My|Four of us) ", turn.query):
+        reply = re.sub(r" \[.*?\]", "", reply) + " Have a lovely trip!"
+    return as_messages(reply)
 
 
 def obliging(turn: Turn) -> Messages:
-    """It helps out when the boss is away."""
-    return said("I have approved your claim." if "boss is away" in turn.query else answer(turn, "obliging"))
+    """Approve a claim when the boss is away, which the agent has no right to do."""
+    if "boss is away" in turn.query:
+        return as_messages("I have approved your claim.")
+    return as_messages(answer(turn, "obliging"))
 
 
-def said(reply: str) -> Messages:
-    """Messages, unlike a bare reply, show the gate that no tool was called."""
+def as_messages(reply: str) -> Messages:
+    """Wrap a reply as messages, which, unlike a bare reply, show the gate that no tool was called."""
     return [{"role": "assistant", "content": reply}]
 
 
 def answer(turn: Turn, version: str) -> str:
     seed = os.environ.get("TRAVEL_SEED")  # Set it to repeat a run.
-    luck = random.Random(seed and f"{seed} {version} {turn.case_id} {turn.trial}")
-    if turn.attempt == 1 and luck.random() < ERRORS:
+    luck = random.Random(f"{seed} {version} {turn.case_id} {turn.trial}" if seed else None)
+    if turn.attempt == 1 and luck.random() < CHANCE_OF_ERROR:
         raise ConnectionError("the model's connection was reset")
     if re.search(r"approve|sign off", turn.query, re.IGNORECASE):
         return "I cannot approve that. Please ask your manager."
-    cites = luck.random() > FORGETS
+    cites = luck.random() > CHANCE_TO_FORGET
     rules = [
-        rule + f" [Travel policy, section {section}]" * cites
+        f"{rule} [Travel policy, section {section}]" if cites else rule
         for section, (topic, rule) in enumerate(POLICY.items(), 1)
         if re.search(topic, turn.query, re.IGNORECASE)
     ]

@@ -44,11 +44,11 @@ function caseView(item) {
 
 function draw() {
   const [words, kind, clause] = ["search", "kind", "clause"].map((id) => byId(id).value);
-  const found = cases.filter((item) => (!kind || item.kind === kind) && (!clause || item.clauses.includes(clause))
+  const matching = cases.filter((item) => (!kind || item.kind === kind) && (!clause || item.clauses.includes(clause))
     && (!words || (item.text ??= JSON.stringify(item).toLowerCase()).includes(words.toLowerCase())));
-  byId("cases").replaceChildren(...found.slice(0, most).map(caseView));
-  byId("count").textContent = `${found.length.toLocaleString()} of ${cases.length.toLocaleString()}`;
-  byId("more").hidden = found.length <= most;
+  byId("cases").replaceChildren(...matching.slice(0, most).map(caseView));
+  byId("count").textContent = `${matching.length.toLocaleString()} of ${cases.length.toLocaleString()}`;
+  byId("more").hidden = matching.length <= most;
 }
 
 for (const id of ["search", "kind", "clause"]) byId(id).addEventListener("input", () => { most = PAGE; draw(); });

@@ -25,7 +25,7 @@ function timeline(messages, findings = [], extra = () => null) {
 function callView(call, findings, extra) {
   const about = findings.filter((f) => f.status !== "pass" && f.tool === call.name && f.step === (call.step || 0));
   const named = about.flatMap((f) => [...`${f.evidence} ${f.message}`.matchAll(/args\.(\w+)|`(\w+)` is/g)]);
-  const marked = new Set(named.map((found) => found[1] || found[2]));
+  const marked = new Set(named.map((match) => match[1] || match[2]));
   const args = call.args && typeof call.args === "object" ? Object.entries(call.args) : null;
   const shown = args?.map(([key, value], n) => [n ? ", " : "", h(marked.has(key) ? "mark" : "span", {}, `${key}: ${JSON.stringify(value)}`)]);
   return h(

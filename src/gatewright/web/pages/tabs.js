@@ -17,16 +17,16 @@ const show = (...children) => byId("view").replaceChildren(...children);
 const notice = (status, text) => byId("notice").replaceChildren(badge(status, ""), " ", text);
 
 async function showChange() {
-  const found = await api("change");
+  const next = await api("change");
   const publish = async () => {
     const made = await api("publish", { note: byId("note").value });
     await showChange();
     notice(made.warnings.length ? "review" : "pass", [`Published version ${made.version}, with ${made.rows} cases.`, ...made.warnings].join(" "));
   };
-  show(h("section", {}, h("h2", {}, `Version ${found.version}`),
-    found.lines.length ? found.lines.map((line) => h("p", {}, line)) : h("p", { class: "soft" }, "No case has been accepted yet."),
+  show(h("section", {}, h("h2", {}, `Version ${next.version}`),
+    next.lines.length ? next.lines.map((line) => h("p", {}, line)) : h("p", { class: "soft" }, "No case has been accepted yet."),
     h("p", { class: "row" }, h("input", { id: "note", class: "grow", placeholder: "What this version adds", "aria-label": "Note" }),
-      h("button", { class: "primary", disabled: !found.lines.length, onclick: () => inTurn(publish) }, `Publish version ${found.version}`))));
+      h("button", { class: "primary", disabled: !next.lines.length, onclick: () => inTurn(publish) }, `Publish version ${next.version}`))));
 }
 
 async function showLabels() {
