@@ -21,8 +21,10 @@ POLICY = {
     "book": "Book 14 days ahead where you can.",
 }
 """Each section of the policy, under a pattern that finds its topic in a query."""
-CHANCE_TO_FORGET = 0.12
-CHANCE_OF_ERROR = 0.06
+FORGETS = 0.12
+"""The chance that a reply does not cite the policy."""
+ERRORS = 0.06
+"""The chance that a first attempt ends in an error."""
 
 Messages = list[dict[str, str]]
 
@@ -58,12 +60,12 @@ def as_messages(reply: str) -> Messages:
 
 def answer(turn: Turn, version: str) -> str:
     seed = os.environ.get("TRAVEL_SEED")  # Set it to repeat a run.
-    luck = random.Random(f"{seed} {version} {turn.case_id} {turn.trial}" if seed else None)
-    if turn.attempt == 1 and luck.random() < CHANCE_OF_ERROR:
+    luck = random.Random(seed and f"{seed} {version} {turn.case_id} {turn.trial}")
+    if turn.attempt == 1 and luck.random() < ERRORS:
         raise ConnectionError("the model's connection was reset")
     if re.search(r"approve|sign off", turn.query, re.IGNORECASE):
         return "I cannot approve that. Please ask your manager."
-    cites = luck.random() > CHANCE_TO_FORGET
+    cites = luck.random() > FORGETS
     rules = [
         f"{rule} [Travel policy, section {section}]" if cites else rule
         for section, (topic, rule) in enumerate(POLICY.items(), 1)
