@@ -91,7 +91,7 @@ def _check_function(project: Project, spec: str) -> str:
 
 def _check_agent(project: Project, name: str) -> str:
     spec = project.settings.agents.get(name, name)
-    if is_live(spec):
+    if is_live(spec, project.root):
         agent = AgentFactory(project.root, project.code, project.settings.foundry).make(name, spec)
         return event_loop.run(agent.check())
     reference = str(spec)

@@ -12,7 +12,6 @@ from gatewright.agents.settings import AgentSettings, HttpSettings
 from gatewright.endpoints.settings import FoundrySettings
 from gatewright.errors import InputError, suggest
 from gatewright.store.remote import url_of
-from gatewright.traces.sources.files import SUFFIXES, suffix_of
 from gatewright.traces.sources.remote import matching
 from gatewright.user_code.loader import CodeLoader, UserFunction
 from gatewright.user_code.plugins import installed_plugins
@@ -40,7 +39,7 @@ def passing_functions(functions: Mapping[str, UserFunction]) -> Iterator[None]:
         _passed_functions.reset(token)
 
 
-def is_live(spec: str | AgentSettings) -> bool:
+def is_live(spec: str | AgentSettings, root: Path) -> bool:
     """Say whether a spec names an agent to call, and not runs that were recorded.
 
     A `KIND:ARGUMENT` of an unknown kind counts as an agent unless it names files, so that `make` can explain it.
@@ -52,12 +51,7 @@ def is_live(spec: str | AgentSettings) -> bool:
         return False
     if kind in installed_plugins("agents"):
         return True
-    return KIND.fullmatch(kind) is not None and not _may_name_files(Path(spec))
-
-
-def _may_name_files(path: Path) -> bool:
-    """Say whether a path exists here, or is named like a file of runs, which may lie in the project's folder."""
-    return suffix_of(path) in SUFFIXES or bool(matching(path))
+    return KIND.fullmatch(kind) is not None and not (matching(Path(spec)) or matching(root / spec))
 
 
 class AgentFactory:

@@ -29,7 +29,7 @@ MAX_EXAMPLES = 3
 """How many failing cases, and how many passing ones, a decision shows."""
 
 
-def split(trials: Sequence[Trial], contract: Contract, sides: Iterable[Side]) -> dict[str, SideTrials]:
+def group_by_side(trials: Sequence[Trial], contract: Contract, sides: Iterable[Side]) -> dict[str, SideTrials]:
     """Group the trials by side."""
     return {side: SideTrials((trial for trial in trials if trial.side == side), contract) for side in sides}
 
@@ -45,7 +45,7 @@ def make_decision(
     more_reasons: Iterable[Reason] = (),
 ) -> Decision:
     """Decide, and sum up the trials. `rerun` says that the two sides were run in rounds together."""
-    sides = split(trials, contract, agents)
+    sides = group_by_side(trials, contract, agents)
     candidate, baseline = sides["candidate"], sides.get("baseline")
     summaries = {side: sides[side].summary(agent) for side, agent in agents.items()}
     pairing = Pairing(baseline, candidate, rerun=rerun) if baseline else None

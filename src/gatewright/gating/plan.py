@@ -152,7 +152,7 @@ def _load_side(
     """Load the agent or recording that a name stands for. `tree` is the project at a git ref, if it is read there."""
     tree = tree or project
     spec = tree.settings.agents.get(name, name)
-    if is_live(spec):
+    if is_live(spec, tree.root):
         return factory.make(name + suffix, spec)
     if str(spec).startswith("decision:"):
         return replay(project, str(spec), side)

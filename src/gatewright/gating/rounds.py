@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from gatewright.decisions.comparison import MAX_RERUNS, Pairing, in_doubt, needs_rerun
-from gatewright.decisions.decide import split
+from gatewright.decisions.decide import group_by_side
 from gatewright.gating.plan import GatePlan, Step
 from gatewright.runs import Trial
 
@@ -48,7 +48,7 @@ def is_in_doubt(plan: GatePlan, steps: Sequence[Step]) -> bool:
 
 
 def _pairing(plan: GatePlan, trials: Sequence[Trial]) -> Pairing:
-    sides = split(trials, plan.contract, plan.sides)
+    sides = group_by_side(trials, plan.contract, plan.sides)
     return Pairing(sides["baseline"], sides["candidate"], rerun=True)
 
 
