@@ -1,4 +1,4 @@
-"""What judges and probes find out about a run. It is stored with the trial, so that checking needs neither again."""
+"""What judges and probes find out about a run. The trial stores it, so that neither is needed to check it again."""
 
 from msgspec import Struct
 

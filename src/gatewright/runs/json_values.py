@@ -12,27 +12,28 @@ Json: TypeAlias = Any
 JsonObject: TypeAlias = dict[str, Json]
 
 _decode = msgspec.json.Decoder().decode
-_canonical = msgspec.json.Encoder(order="sorted").encode
+_encode_sorted = msgspec.json.Encoder(order="sorted").encode
 
 
-def digest(value: Any) -> str:
-    """SHA-256 of the value as compact JSON with sorted keys."""
-    return hashlib.sha256(_canonical(value)).hexdigest()
+def digest(value: object) -> str:
+    """Return the SHA-256 of the value, written as compact JSON with sorted keys."""
+    return hashlib.sha256(_encode_sorted(value)).hexdigest()
 
 
-def as_text(value: Any) -> str:
+def as_text(value: object) -> str:
+    """Return text as it is, and any other value as JSON."""
     return value if isinstance(value, str) else msgspec.json.encode(value).decode()
 
 
-def parse_arguments(value: Any) -> Any:
-    """Arguments as an object. Text that holds none, such as a cut-off object, stays as it is."""
+def parse_arguments(value: Json) -> Json:
+    """Decode a call's arguments to an object. Text that holds none, such as a cut-off object, stays as it is."""
     if isinstance(value, str) and not value.strip():
         return {}
     return parse_result(value)
 
 
-def parse_result(value: Any) -> Any:
-    """The value inside JSON text (however often encoded) or a Python literal. Other text stays text."""
+def parse_result(value: Json) -> Json:
+    """Return the value inside JSON text (however often encoded) or a Python literal. Other text stays text."""
     while isinstance(value, str):
         try:
             value = _decode(value)
@@ -43,7 +44,7 @@ def parse_result(value: Any) -> Any:
     return value
 
 
-def _parse_literal(text: str) -> Any:
+def _parse_literal(text: str) -> Json:
     if not text.lstrip().startswith(("{", "[")):
         return text
     try:
@@ -53,8 +54,8 @@ def _parse_literal(text: str) -> Any:
         return text
 
 
-def matches(expected: Any, actual: Any) -> bool:
-    """Whether `actual` has what `expected` lists. Unlisted keys are free; 1 equals 1.0, but neither "1" nor true."""
+def matches(expected: Json, actual: Json) -> bool:
+    """Say whether `actual` has what `expected` lists. Other keys are free; 1 equals 1.0, but neither "1" nor true."""
     if isinstance(expected, dict):
         return isinstance(actual, dict) and all(k in actual and matches(v, actual[k]) for k, v in expected.items())
     if isinstance(expected, list):
@@ -62,21 +63,21 @@ def matches(expected: Any, actual: Any) -> bool:
     return bool(expected == actual) and isinstance(expected, bool) == isinstance(actual, bool)
 
 
-def as_json(value: Any) -> Any:
-    """A copy of a user's value that is plain JSON. What has no JSON form becomes its text."""
-    return _decode(_lenient(value))
+def as_json(value: object) -> Json:
+    """Copy a user's value as plain JSON. What has no JSON form becomes its text."""
+    return _decode(_encode_leniently(value))
 
 
-def _plain(value: Any) -> Any:
+def _encodable(value: object) -> object:
     for method in ("model_dump", "to_dict", "tolist"):  # Pydantic, the Azure SDK, NumPy.
         if hasattr(value, method):
             return getattr(value, method)()
     return str(value)
 
 
-_lenient = msgspec.json.Encoder(enc_hook=_plain, decimal_format="number").encode
+_encode_leniently = msgspec.json.Encoder(enc_hook=_encodable, decimal_format="number").encode
 
 
-def json_file(value: Any, indent: int = 2) -> bytes:
-    """Indented, so that it reads well in a diff."""
+def json_file(value: object, indent: int = 2) -> bytes:
+    """Return the content of a JSON file. It is indented, so that it reads well in a diff."""
     return msgspec.json.format(msgspec.json.encode(value), indent=indent) + b"\n"

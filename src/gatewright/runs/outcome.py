@@ -22,8 +22,10 @@ class OutcomeFindings(Struct, frozen=True):
 
     @property
     def status(self) -> Status:
-        three = self.execution_ok, self.state_ok, self.claim_ok
-        return "fail" if "fail" in three else "unknown" if "unknown" in three or not self.evidence_complete else "pass"
+        statuses = self.execution_ok, self.state_ok, self.claim_ok
+        if "fail" in statuses:
+            return "fail"
+        return "unknown" if "unknown" in statuses or not self.evidence_complete else "pass"
 
 
 class OutcomeRecord(Struct, kw_only=True, omit_defaults=True):

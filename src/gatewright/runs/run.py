@@ -2,27 +2,29 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Any, Literal
+from typing import Literal
 
 from msgspec import Struct
 
 from gatewright.runs.case import Case
+from gatewright.runs.json_values import Json, JsonObject
 
 Gap = Literal["query", "reply", "calls", "history", "end"]
+"""A part of a run that may be missing from its record."""
 
 
 class Call(Struct, omit_defaults=True, gc=False):
     """One attempt to use a tool, whether or not the tool carried it out."""
 
     name: str
-    args: Any = None
-    """An object; raw text if that could not be decoded; None if they were not recorded."""
+    args: Json = None
+    """The arguments as an object. They are raw text if they could not be decoded, and None if not recorded."""
     step: int = 0
-    """Counts from 1 within a run. Calls that were made together share a step."""
+    """The step counts from 1 within a run. Calls that were made together share a step."""
     id: str | None = None
-    result: Any = None
+    result: Json = None
     ok: bool | None = None
-    """None if the outcome was not recorded."""
+    """Whether the tool carried the call out, or None if that was not recorded."""
     error: str | None = None
     type: str = "function"
     truncated: bool = False
@@ -38,11 +40,13 @@ class Message(Struct, omit_defaults=True, gc=False):
 
 
 class Usage(Struct, gc=False):
+    """The tokens, money and time that a run took. A figure that was not recorded is None."""
+
     input_tokens: int | None = None
     output_tokens: int | None = None
     cost: float | None = None
     latency: float | None = None
-    """Seconds."""
+    """The run's duration, in seconds."""
 
 
 class Source(Struct, omit_defaults=True, gc=False):
@@ -51,14 +55,16 @@ class Source(Struct, omit_defaults=True, gc=False):
     path: str
     line: int = 1
     item: int = 0
-    """Its place among all the runs of `within`."""
+    """The run's place among all the runs of `within`."""
     within: str | None = None
     """The file, folder or glob that was read."""
     digest: str | None = None
-    """Of all the files of `within`."""
+    """The digest of all the files of `within`."""
 
 
 class Run(Struct, omit_defaults=True, kw_only=True, gc=False):
+    """What an agent said and did once, and what else is known of it."""
+
     messages: list[Message] = []
     history: list[Message] = []
     """The conversation before this run."""
@@ -75,15 +81,15 @@ class Run(Struct, omit_defaults=True, kw_only=True, gc=False):
     agent_version: str | None = None
     route: str | None = None
     handoffs: list[str] = []
-    tool_definitions: list[dict[str, Any]] | None = None
-    scores: dict[str, Any] = {}
-    state: Any = None
+    tool_definitions: list[JsonObject] | None = None
+    scores: JsonObject = {}
+    state: Json = None
     usage: Usage | None = None
     time: datetime | None = None
     error: str | None = None
     unreadable: bool = False
     """The error is the reader's own account of a record that it could not read whole."""
-    metadata: dict[str, Any] = {}
+    metadata: JsonObject = {}
     case: Case | None = None
     """Case fields that were recorded beside the run."""
     source: Source | None = None
@@ -105,14 +111,20 @@ class Run(Struct, omit_defaults=True, kw_only=True, gc=False):
 
     @property
     def calls(self) -> list[Call] | None:
-        """None without tool evidence, which differs from having called nothing."""
+        """The run's calls, in order. This is None if they were not recorded, which differs from calling nothing."""
         if "calls" in self.missing:
             return None
         return [call for message in self.messages for call in message.calls]
 
 
 def total_usage(usages: Iterable[Usage | None]) -> Usage | None:
-    """Each figure summed over those that have it."""
+    """Sum each figure over the usages that have it."""
     given = [usage for usage in usages if usage]
-    columns = ([v for usage in given if (v := getattr(usage, name)) is not None] for name in Usage.__struct_fields__)
-    return Usage(*(sum(values) if values else None for values in columns)) if given else None
+    if not given:
+        return None
+    total = Usage()
+    for name in Usage.__struct_fields__:
+        figures = [getattr(usage, name) for usage in given if getattr(usage, name) is not None]
+        if figures:
+            setattr(total, name, sum(figures))
+    return total

@@ -7,7 +7,7 @@ STATUSES: tuple[Status, ...] = get_args(Status)
 NOT_PASSED: tuple[Status, ...] = ("fail", "unknown")
 """The statuses that count against an agent."""
 APPLIED: tuple[Status, ...] = ("pass", "fail", "unknown")
-"""The statuses of a clause that had a hold on the run."""
+"""The statuses of a clause that applied to the run."""
 
 CaseStatus = Literal["failed", "errored", "unknown", "passed"]
 CASE_STATUSES: tuple[CaseStatus, ...] = get_args(CaseStatus)

@@ -1,4 +1,4 @@
-"""Every reader of runs."""
+"""Reads runs from traces and from recorded files."""
 
 from gatewright.traces.reader import read_runs
 

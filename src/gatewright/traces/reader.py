@@ -1,6 +1,6 @@
-"""Files to runs, whatever their format."""
+"""Reads the runs in files, whatever their format."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
@@ -12,9 +12,9 @@ from gatewright.runs import Run, Source
 from gatewright.store.remote import url_of
 from gatewright.traces.assembly.stitcher import Stitcher
 from gatewright.traces.assembly.trace import has_root, runs_of
-from gatewright.traces.formats.detect import MALFORMED, Decoded, in_file, in_line
-from gatewright.traces.sources.files import OnProblem, expand, is_lines, lines_of, opened, read_whole
-from gatewright.traces.sources.shards import Piece, Shard, plan_shards
+from gatewright.traces.formats.detect import MALFORMED, Decoded, decode_file, decode_line
+from gatewright.traces.sources.files import OnProblem, expand, is_lines, open_file, read_whole
+from gatewright.traces.sources.shards import Piece, Shard, lines_in, plan_shards
 from gatewright.traces.spans import Span
 
 CONTENT_OFF = (
@@ -24,114 +24,138 @@ CONTENT_OFF = (
 
 
 class Trace(Struct, gc=False):
+    """The runs that were made of one trace's spans."""
+
     id: str
     runs: list[Run]
     has_root: bool
+    """The trace's root span has arrived and has ended."""
     pieces: list[Piece]
-    """Where its spans are."""
+    """Where the trace's spans are."""
     is_recorded: bool = False
-    """It is one recorded run, which is whole as it stands."""
+    """The trace stands for one recorded run, which is whole as it stands."""
 
 
 class TraceBatch(Struct, gc=False):
+    """What was read from one shard, or from one query of a service."""
+
     recorded: list[Run] = []
     recorded_pieces: list[Piece] = []
     """Where each of the recorded runs is."""
     traces: list[Trace] = []
     problems: list[tuple[str, str, int]] = []
+    """What could not be read: the problem, the file and the line."""
 
 
 Mapper = Callable[[Callable[[Shard], bytes], list[Shard]], Iterable[bytes]]
-"""Runs a function on each shard, perhaps elsewhere, and gives the results in order."""
+"""A mapper runs a function on each shard, perhaps elsewhere, and gives the results in order."""
 
 
 def read_runs(paths: Iterable[str | Path], on_problem: OnProblem, mapper: Mapper | None = None) -> Iterator[Run]:
-    """The runs in the files, each with a `source`. Files given together are read as one.
+    """Yield the runs in the files, each with a `source`. Files given together are read as one.
 
     A line that cannot be read goes to `on_problem`, and the rest is read. Files with no run at all are an error.
     """
     paths = list(paths)
-    held: list[InputError] = []
-    seen: Counter[str] = Counter()
+    problems: list[InputError] = []
+    run_count = trace_count = blind_count = 0
     stitcher = Stitcher()
-    for found in read_shards(plan_shards([Piece(str(path)) for path in expand(paths)]), mapper):
-        held += [InputError(*problem) for problem in found.problems]
-        runs = [run for trace in found.traces for run in trace.runs]
-        seen.update(runs=len(runs) + len(found.recorded), traces=len(found.traces), blind=sum(map(is_blind, runs)))
-        while seen["runs"] and held:
-            on_problem(held.pop(0))
-        yield from found.recorded
-        yield from stitcher.add(runs)
+    for batch in read_shards(plan_shards([Piece(str(path)) for path in expand(paths)]), mapper):
+        problems += [InputError(*problem) for problem in batch.problems]
+        traced = [run for trace in batch.traces for run in trace.runs]
+        run_count += len(traced) + len(batch.recorded)
+        trace_count += len(batch.traces)
+        blind_count += sum(map(is_blind, traced))
+        if run_count:  # Until there is a run, problems are held back: the first may be the error.
+            for problem in problems:
+                on_problem(problem)
+            problems.clear()
+        yield from batch.recorded
+        yield from stitcher.add(traced)
     yield from stitcher.rest()
-    if not seen["runs"]:
-        other = f" It has {seen['traces']} traces, but no span of an agent, a model or a tool." * bool(seen["traces"])
-        raise held[0] if held else InputError(f"There are no runs here, so nothing was evaluated.{other}", paths[0])
-    if seen["blind"]:
-        on_problem(InputError(f"{seen['blind']} {CONTENT_OFF}", paths[0]))
+    if not run_count:
+        raise problems[0] if problems else InputError(_no_runs_message(trace_count), paths[0])
+    if blind_count:
+        on_problem(InputError(f"{blind_count} {CONTENT_OFF}", paths[0]))
+
+
+def _no_runs_message(trace_count: int) -> str:
+    message = "There are no runs here, so nothing was evaluated."
+    if trace_count:
+        message += f" It has {trace_count} traces, but no span of an agent, a model or a tool."
+    return message
 
 
 def is_blind(run: Run) -> bool:
+    """Say whether a run ended with neither query nor reply recorded, as happens when content capture is off."""
     return "query" in run.missing and "reply" in run.missing and "end" not in run.missing
 
 
 def read_shards(shards: list[Shard], mapper: Mapper | None) -> Iterator[TraceBatch]:
+    """Read the shards in order: through the mapper, or in this process if there is no mapper or only one shard."""
     if mapper is None or len(shards) == 1:
         return map(read_shard, shards)
-    return map(msgspec.json.Decoder(TraceBatch).decode, mapper(_encoded, shards))
+    return map(msgspec.json.Decoder(TraceBatch).decode, mapper(_read_shard_as_json, shards))
 
 
-def _encoded(shard: Shard) -> bytes:
+def _read_shard_as_json(shard: Shard) -> bytes:
     return msgspec.json.encode(read_shard(shard))
 
 
 def read_shard(shard: Shard) -> TraceBatch:
-    result = TraceBatch()
+    """Read a shard's recorded runs and problems, and each trace that belongs to it."""
+    batch = TraceBatch()
     spans: dict[str, list[Span]] = defaultdict(list)
-    places: dict[str, dict[Piece, None]] = defaultdict(dict)
-    for pieces, is_own in ((shard.pieces, True), (shard.borrowed, False)):
-        for piece, line, found in _contents(pieces, shard.folder):
-            if isinstance(found, list):
-                for span in found:
-                    if span.trace_id not in shard.skipped if is_own else span.trace_id in shard.wanted:
-                        spans[span.trace_id].append(span)
-                        places[span.trace_id][piece] = None
-            elif is_own and isinstance(found, str):
-                result.problems.append((found, piece.path, line))
-            elif is_own and isinstance(found, Run):
-                found.source = Source(piece.path, line)
-                result.recorded.append(found)
-                result.recorded_pieces.append(piece)
+    pieces: dict[str, dict[Piece, None]] = defaultdict(dict)  # The inner dict is an ordered set.
+
+    def keep(kept: list[Span], piece: Piece) -> None:
+        for span in kept:
+            spans[span.trace_id].append(span)
+            pieces[span.trace_id][piece] = None
+
+    for piece, line, decoded in _contents(shard.pieces, shard.folder):
+        if isinstance(decoded, list):
+            keep([span for span in decoded if span.trace_id not in shard.skipped], piece)
+        elif isinstance(decoded, Run):
+            decoded.source = Source(piece.path, line)
+            batch.recorded.append(decoded)
+            batch.recorded_pieces.append(piece)
+        else:
+            batch.problems.append((decoded, piece.path, line))
+    for piece, _, decoded in _contents(shard.borrowed, shard.folder):
+        if isinstance(decoded, list):
+            keep([span for span in decoded if span.trace_id in shard.wanted], piece)
     for trace_id in list(spans):
-        result.traces.append(read_trace(spans.pop(trace_id), list(places[trace_id])))
-    return result
+        batch.traces.append(read_trace(spans.pop(trace_id), list(pieces[trace_id])))
+    return batch
 
 
 def read_trace(spans: list[Span], pieces: list[Piece]) -> Trace:
+    """Make the runs of one trace. Spans that cannot be understood make one run that is marked unreadable."""
     try:
         runs = runs_of(spans)
     except MALFORMED as error:
         problem = f"The trace's spans are not in the form of their convention ({type(error).__name__})."
         runs = [Run(trace_id=spans[0].trace_id, error=problem, unreadable=True, missing=["calls", "reply"])]
-    for run in runs if pieces else ():
-        run.source = Source(pieces[0].path, pieces[0].line)
+    if pieces:
+        for run in runs:
+            run.source = Source(pieces[0].path, pieces[0].line)
     return Trace(spans[0].trace_id, runs, has_root(spans), pieces)
 
 
 def _contents(pieces: list[Piece], folder: str) -> Iterator[tuple[Piece, int, Decoded]]:
+    """Yield what the pieces hold, each thing after its own piece and its line. Each file is opened once."""
     by_file: dict[str, list[Piece]] = defaultdict(list)
     for piece in pieces:
         by_file[piece.path].append(piece)
     for name, parts in by_file.items():
         path = Path(name) if url_of(name) else Path(folder, name)
-        with opened(path) as file:
+        with open_file(path) as file:
             if parts[0].end is None and not is_lines(path):
-                yield from ((parts[0], line, found) for line, found in in_file(read_whole(file, path), path))
+                for number, decoded in decode_file(read_whole(file, path), path):
+                    yield parts[0], number, decoded
                 continue
             for part in parts:
-                start = file.seek(part.start)
-                for number, line in enumerate(lines_of(file, path), part.line):
-                    piece = Piece(name, start, start := start + len(line), number)
-                    for found in in_line(line):
-                        yield piece, number, found
-                    if part.end is not None and start >= part.end:
-                        break
+                for piece, line in lines_in(part, file, path):
+                    for decoded in decode_line(line):
+                        yield piece, piece.line, decoded

@@ -6,6 +6,8 @@ from msgspec import Meta, Struct
 
 
 class AppInsightsSettings(Struct, forbid_unknown_fields=True, kw_only=True):
+    """The Application Insights workspace that harvest and watch read."""
+
     workspace: str
     """The Log Analytics workspace's id."""
     resource: str | None = None
@@ -18,6 +20,8 @@ class AppInsightsSettings(Struct, forbid_unknown_fields=True, kw_only=True):
 
 
 class TraceSettings(Struct, forbid_unknown_fields=True, kw_only=True):
+    """Where harvest and watch read traces when a command names none."""
+
     paths: list[str] = []
     """Files, folders and globs, relative to the project."""
     app_insights: AppInsightsSettings | None = None

@@ -1,66 +1,80 @@
-"""A span as every container gives it, and an activity: what a convention makes of one."""
+"""A span, which is the same whatever format it came in, and an activity, which is what a span means."""
 
 import base64
 import re
 from contextlib import suppress
 from datetime import UTC, datetime
-from typing import Any, Literal
+from typing import Literal
 
 from msgspec import UNSET, Struct
 
-Attributes = dict[str, Any]
+from gatewright.runs import Json, JsonObject
+
+Attributes = JsonObject
 
 
 class Event(Struct, gc=False):
+    """Something that happened during a span, such as an exception or a message."""
+
     name: str
     attributes: Attributes
 
 
 class Span(Struct, gc=False):
+    """One timed operation of a trace. Its attributes say what it was, in a convention such as GenAI."""
+
     trace_id: str
     id: str
     parent: str | None = None
+    """The id of the span that this one is part of. A root has none."""
     name: str = ""
     start: int = 0
-    """Nanoseconds since 1970."""
+    """The start and the end are in nanoseconds since 1970."""
     end: int = 0
     attributes: Attributes = {}
     events: list[Event] = []
     error: str | None = None
     resource: Attributes = {}
+    """The attributes of the service that made the span, such as `service.name`."""
     addition: bool = False
-    """It only adds to the span with its id, as a log record does."""
+    """This span only adds to another with the same id, as a log record does."""
     entry: bool = False
-    """Its parent is in another service, so it is the root of what this one did."""
+    """The span's parent is in another service, so the span is the root of what this service did."""
 
 
 class Activity(Struct, gc=False):
-    """Messages are kept as they came, and decoded only if they are needed."""
+    """What the conventions make of a span. Messages are kept as they came, and decoded only if they are needed."""
 
     span: Span
     kind: Literal["agent", "model", "tool", "handoff"] | None = None
-    inputs: Any = None
-    outputs: Any = None
-    instructions: Any = None
-    definitions: Any = None
+    inputs: Json = None
+    outputs: Json = None
+    instructions: Json = None
+    definitions: Json = None
+    """The definitions of the tools on offer."""
     query: str | None = None
     """An agent's input, where the convention gives it as plain text."""
     reply: str | None = None
     name: str | None = None
-    """Of the tool, or of the agent that takes over."""
+    """The name of the tool, or of the agent that takes over."""
     call_id: str | None = None
     tool_type: str | None = None
-    args: Any = None
-    result: Any = UNSET
-    input_tokens: Any = None
-    output_tokens: Any = None
+    args: Json = None
+    result: Json = UNSET
+    input_tokens: Json = None
+    output_tokens: Json = None
     agent: str | None = None
-    version: Any = None
-    conversation: Any = None
+    version: Json = None
+    conversation: Json = None
 
 
-def plain_id(value: Any) -> str:
-    """An id in lower-case hex, also if it came with `0x` or in base64."""
+def score_event(name: Json, value: Json) -> Event:
+    """Make the event in which the GenAI convention records a score."""
+    return Event("gen_ai.evaluation.result", {"gen_ai.evaluation.name": name, "gen_ai.evaluation.score.value": value})
+
+
+def plain_id(value: object) -> str:
+    """Return an id in lower-case hex, even if it came with `0x` or in base64."""
     text = str(value or "")
     if text.endswith("=") and len(text) in (12, 24):
         with suppress(ValueError):
@@ -68,17 +82,17 @@ def plain_id(value: Any) -> str:
     return text.lower().removeprefix("0x")
 
 
-def nanoseconds(value: Any) -> int:
-    """From nanoseconds, or from an ISO time. One with no zone is in UTC."""
+def nanoseconds(value: Json) -> int:
+    """Read nanoseconds, or an ISO time, as nanoseconds since 1970. A time with no zone is in UTC."""
     if not isinstance(value, str | datetime) or str(value).isdecimal():
         return int(value or 0)
     time = value if isinstance(value, datetime) else datetime.fromisoformat(value)
     return round(time.replace(tzinfo=time.tzinfo or UTC).timestamp() * 1e6) * 1000
 
 
-def unflatten(attributes: Attributes, prefix: str) -> list[Any] | None:
-    """The list that keys such as `prefix.0.role` spell out. Its indexes need not start at 0."""
-    tree: dict[str, Any] = {}
+def unflatten(attributes: Attributes, prefix: str) -> list[Json] | None:
+    """Return the list that keys such as `prefix.0.role` spell out. Its indexes need not start at 0."""
+    tree: JsonObject = {}
     for key, value in attributes.items():
         if key.startswith(prefix):
             *path, last = key[len(prefix) :].split(".")
@@ -88,13 +102,14 @@ def unflatten(attributes: Attributes, prefix: str) -> list[Any] | None:
                     node[step] = {}
                 node = node[step]
             node.setdefault(last, value)
-    found = _listed(tree)
-    return found if isinstance(found, list) else None
+    value = _with_lists(tree)
+    return value if isinstance(value, list) else None
 
 
-def _listed(node: Any) -> Any:
+def _with_lists(node: Json) -> Json:
+    """Turn each object whose keys are all numbers into a list."""
     if not isinstance(node, dict):
         return node
     if node and all(re.fullmatch(r"\d+", key) for key in node):
-        return [_listed(node[key]) for key in sorted(node, key=int)]
-    return {key: _listed(value) for key, value in node.items()}
+        return [_with_lists(node[key]) for key in sorted(node, key=int)]
+    return {key: _with_lists(value) for key, value in node.items()}

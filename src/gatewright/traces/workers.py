@@ -1,4 +1,4 @@
-"""Reads shards in other processes. They are no Prefect tasks, because their results are not yet redacted."""
+"""Reads shards in other processes. This work is not a Prefect task, because its results are not yet redacted."""
 
 import gc
 from collections import deque

@@ -1,50 +1,73 @@
-"""A call shows in a model's output, on a tool's span and in later histories. Here each becomes one call."""
+"""Makes one call of the places where it shows: a model's output, a tool's span, and later models' inputs."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import NamedTuple
 
 from msgspec import UNSET
 
-from gatewright.runs import Call, Message, parse_arguments
+from gatewright.runs import Call, Json, Message, parse_arguments
 from gatewright.runs.messages import record_result
 from gatewright.traces.assembly.messages import tool_output
 from gatewright.traces.spans import Activity, Span
 
 PLAIN_TOOLS = ("function", "functiontool", "tool", "")
-CUT_AT = (8192, 262144)
+"""The names that frameworks give the type of an ordinary function tool."""
+CUT_LENGTHS = (8192, 262144)
 """The lengths at which Application Insights cuts a value."""
 
-Timed = tuple[int, Message]
+TimedMessage = tuple[int, Message]
+"""A message, after the time in nanoseconds at which it was said."""
 
 
-def join_tools(timeline: list[Timed], tools: list[Activity], models: list[Activity]) -> None:
+class _Step(NamedTuple):
+    """Calls that were made together, and that only their tools' spans tell of."""
+
+    message: Message
+    first_span: Span
+    models_before: int
+    """How many model calls had started when the step did."""
+
+    def includes(self, span: Span, models_before: int) -> bool:
+        """Say whether a tool ran in this step: after the same model call or, with none before, at the same time."""
+        if models_before:
+            return models_before == self.models_before
+        return span.start < self.first_span.end
+
+
+def join_tools(timeline: list[TimedMessage], tools: list[Activity], models: list[Activity]) -> None:
     """Give each call what its span knows. A span that no model's output mentions becomes a call at its own time."""
     unmatched = [call for _, message in timeline for call in message.calls]
-    last: tuple[Message, Span, int] | None = None
+    step: _Step | None = None
     for tool in tools:
-        args, span = None if tool.args is None else parse_arguments(tool.args), tool.span
-        if (call := _take(unmatched, tool.call_id, tool.name, args)) is None:
-            call = Call(str(tool.name), None, 0, tool.call_id)
-            asked = sum(model.span.start <= span.start for model in models)
-            # Made together: after the same model call, or else at the same time.
-            if not (last and (asked == last[2] if asked else span.start < last[1].end)):
-                last = Message("assistant"), span, asked
-                timeline.append((span.start, last[0]))
-            last[0].calls.append(call)
-        _fill(call, tool, args)
+        args = None if tool.args is None else parse_arguments(tool.args)
+        call = _pop_matching(unmatched, tool.call_id, tool.name, args)
+        if call is None:
+            call = Call(str(tool.name), id=tool.call_id)
+            models_before = sum(model.span.start <= tool.span.start for model in models)
+            if step is None or not step.includes(tool.span, models_before):
+                step = _Step(Message("assistant"), tool.span, models_before)
+                timeline.append((tool.span.start, step.message))
+            step.message.calls.append(call)
+        _fill_from_span(call, tool, args)
 
 
 def join_results(calls: list[Call], answered: Iterable[Call]) -> None:
-    """Results that only a later message holds."""
-    waiting = [call for call in calls if call.result is None and call.error is None]
-    known = {call.id for call in calls}
+    """Give calls the results that only a later message holds."""
+    waiting = [call for call in calls if lacks_result(call)]
+    known_ids = {call.id for call in calls}
     for other in answered:
-        is_other = other.id in known and all(call.id != other.id for call in waiting)
-        if not is_other and (call := _take(waiting, other.id, other.name, other.args)):
+        if other.id in known_ids and all(call.id != other.id for call in waiting):
+            continue  # This is a call that has its result already.
+        if call := _pop_matching(waiting, other.id, other.name, other.args):
             call.result, call.ok, call.error = other.result, other.ok, other.error
 
 
-def failure(span: Span) -> str | None:
+def lacks_result(call: Call) -> bool:
+    return call.result is None and call.error is None
+
+
+def failure_of(span: Span) -> str | None:
+    """Say why a span failed, in its exception's words if it has one. Return None if it did not fail."""
     if span.error is None:
         return None
     for event in span.events:
@@ -53,21 +76,22 @@ def failure(span: Span) -> str | None:
     return span.error.partition("\n")[0]
 
 
-def _take(calls: list[Call], call_id: str | None, name: str | None, args: Any) -> Call | None:
-    """The first call with that id; or else, where an id is lacking, with that name, and if possible those arguments."""
+def _pop_matching(calls: list[Call], call_id: str | None, name: str | None, args: Json) -> Call | None:
+    """Take out the first call with the id. Where an id is lacking, go by the name and, if possible, the arguments."""
     if call_id:
         for index, call in enumerate(calls):
             if call.id == call_id:
                 return calls.pop(index)
-    alike = [index for index, call in enumerate(calls) if call.name == name and not (call_id and call.id)]
-    same = [index for index in alike if _same(calls[index].args, args)]
-    differs = isinstance(args, dict) and all(isinstance(calls[index].args, dict) for index in alike)
-    chosen = same or ([] if differs else alike)
-    return calls.pop(chosen[0]) if chosen else None
+    same_name = [index for index, call in enumerate(calls) if call.name == name and not (call_id and call.id)]
+    same_args = [index for index in same_name if _same_arguments(calls[index].args, args)]
+    if same_args:
+        return calls.pop(same_args[0])
+    args_are_known = isinstance(args, dict) and all(isinstance(calls[index].args, dict) for index in same_name)
+    return calls.pop(same_name[0]) if same_name and not args_are_known else None
 
 
-def _same(asked: Any, given: Any) -> bool:
-    """A span may add default arguments, or give the only argument bare."""
+def _same_arguments(asked: Json, given: Json) -> bool:
+    """Say whether a tool was given what the model asked for. A span may add defaults, or give a lone argument bare."""
     if not isinstance(asked, dict):
         return bool(asked == given)
     if isinstance(given, dict):
@@ -75,17 +99,21 @@ def _same(asked: Any, given: Any) -> bool:
     return [str(value) for value in asked.values()] == [str(given)]
 
 
-def _fill(call: Call, tool: Activity, args: Any) -> None:
+def _fill_from_span(call: Call, tool: Activity, args: Json) -> None:
     if not isinstance(call.args, dict) and args is not None:
         call.args = args
-    error = failure(tool.span)
+    error = failure_of(tool.span)
     if tool.result is not UNSET:
         result, failed = tool_output(tool.result)
         record_result(call, result, failed or error is not None)
-        call.truncated = isinstance(tool.result, str) and isinstance(call.result, str) and len(tool.result) in CUT_AT
+        is_text = isinstance(tool.result, str) and isinstance(call.result, str)
+        call.truncated = is_text and len(tool.result) in CUT_LENGTHS
     elif call.ok is None:  # It ended well, but what it returned is not recorded.
-        call.ok, call.truncated = True, error is None
+        call.ok = True
+        call.truncated = error is None
     if error is not None:
-        call.ok, call.error = False, call.error if error == "error" and call.error else error
+        call.ok = False
+        if error != "error" or not call.error:  # The bare word "error" says less than the result does.
+            call.error = error
     if tool.tool_type and tool.tool_type.lower() not in PLAIN_TOOLS:
         call.type = tool.tool_type.lower()

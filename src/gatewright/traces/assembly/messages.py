@@ -1,8 +1,8 @@
 """Messages as frameworks write them in traces, brought into the forms that `runs.messages` reads."""
 
-from typing import Any
+from typing import NamedTuple
 
-from gatewright.runs import Call, Message, parse_result
+from gatewright.runs import Call, Json, JsonObject, Message, parse_result
 from gatewright.runs.json_values import as_text
 from gatewright.runs.messages import MessageReader
 
@@ -13,92 +13,117 @@ LANGCHAIN_ROLES = {
     "tool": "tool",
     "system": "system",
 }
-HOLDERS = ("messages", "generations", "choices", "output", "input", "inputs", "outputs")
+HOLDER_KEYS = ("message", "messages", "generations", "choices", "output", "input", "inputs", "outputs")
+"""The keys under which a framework's object may hold messages."""
 PROSE_ROLES = ("tool-call", "tool-response")
 """smolagents retells its calls in prose. The calls themselves are on other spans."""
 
 
-class Reading(MessageReader):
-    """A part of a conversation. It keeps results whose calls were made before it began."""
+class LastTurn(NamedTuple):
+    """A conversation, divided at its last user message."""
 
-    def __init__(self, value: Any, role: str) -> None:
+    before: list[Message]
+    user: Message | None
+    after: list[Message]
+
+
+class SpanMessages(MessageReader):
+    """The messages in a span's input or output. Results whose calls were made before they begin are kept too."""
+
+    def __init__(self, value: Json, role: str) -> None:
+        """Read the value. What has no role of its own is given `role`."""
         super().__init__()
         value = parse_result(value)
-        self.cut = isinstance(value, str) and value.startswith(("[{", '{"'))
-        """Some of it could not be read."""
-        for item in () if self.cut else _items(value, role):
+        self.is_cut = isinstance(value, str) and value.startswith(("[{", '{"'))
+        """Some of the value could not be read."""
+        if self.is_cut:
+            return
+        for item in _chat_items(value, role):
             try:
                 self.add(item)
             except (AttributeError, KeyError, TypeError):
-                self.cut = True
+                self.is_cut = True
 
-    def split(self) -> tuple[list[Message], Message | None, list[Message]]:
-        """What comes before the last user message, that message, and what follows it."""
+    def last_turn(self) -> LastTurn:
+        """Divide the messages at the user's last. If the user said nothing, only system messages count as before."""
         messages = self.messages
-        for index in range(len(messages) - 1, -1, -1):
+        for index in reversed(range(len(messages))):
             if messages[index].role == "user":
-                return messages[:index], messages[index], messages[index + 1 :]
-        return [m for m in messages if m.role == "system"], None, [m for m in messages if m.role != "system"]
+                return LastTurn(messages[:index], messages[index], messages[index + 1 :])
+        return LastTurn([m for m in messages if m.role == "system"], None, [m for m in messages if m.role != "system"])
 
-    def answered(self) -> list[Call]:
-        """The calls of the last turn that have a result."""
-        return [call for message in self.split()[2] for call in message.calls if call.ok is not None] + self.orphans
+    def answered_calls(self) -> list[Call]:
+        """Return the calls of the last turn that have a result."""
+        calls = [call for message in self.last_turn().after for call in message.calls if call.ok is not None]
+        return calls + self.orphans
 
 
-def tool_output(value: Any) -> tuple[Any, bool]:
-    """A tool's result without the framework's wrapping, and whether that marks it as a failure."""
+def tool_output(value: Json) -> tuple[Json, bool]:
+    """Return a tool's result without the framework's wrapping, and whether the wrapping marks it as a failure."""
     value = parse_result(value)
     if isinstance(value, dict) and value.get("type") in ("tool", "function_result"):
         inner = value.get("data") or value
         return inner.get("content", inner.get("result")), inner.get("status") == "error"
-    if (
-        isinstance(value, list)
-        and value
-        and all(isinstance(p, dict) and p.keys() <= {"text", "json", "type"} and p.keys() - {"type"} for p in value)
-    ):
+    if isinstance(value, list) and value and all(map(_is_content_block, value)):
         blocks = [block.get("text", block.get("json")) for block in value]
-        return blocks[0] if len(blocks) == 1 else "\n".join(map(as_text, blocks)), False
+        result = blocks[0] if len(blocks) == 1 else "\n".join(map(as_text, blocks))
+        return result, False
     return value, False
 
 
-def _items(value: Any, role: str) -> list[dict[str, Any]]:
+def _is_content_block(part: Json) -> bool:
+    return isinstance(part, dict) and part.keys() <= {"text", "json", "type"} and ("text" in part or "json" in part)
+
+
+def _chat_items(value: Json, role: str) -> list[JsonObject]:
+    """Find the messages in a value, however a framework has nested them, and return them in a known form."""
     if isinstance(value, list):
         if len(value) == 2 and value[0] in ("user", "human", "assistant", "ai", "system"):
             return [{"role": value[0], "content": value[1]}]
-        return [item for inner in value for item in _items(inner, role)]
+        return [item for inner in value for item in _chat_items(inner, role)]
     if not isinstance(value, dict):
         return [] if value is None else [{"role": role, "content": as_text(value)}]
     if "role" in value:
         return [] if value["role"] in PROSE_ROLES else _with_plain_parts(value)
-    inner = value.get("kwargs") if "lc" in value else value.get("data") or value
-    if isinstance(inner, dict) and (
-        known := LANGCHAIN_ROLES.get(str(value.get("type")).replace("constructor", str(inner.get("type"))))
-    ):
-        return _with_plain_parts(inner | {"role": known})
+    if message := _langchain_message(value):
+        return _with_plain_parts(message)
     if "toolName" in value:
         return _with_plain_parts({"role": "assistant", "content": [value]})
     if "type" in value and "message" not in value:
         return [value]
-    holder = next((key for key in ("message", *HOLDERS) if value.get(key)), None)
+    holder = next((key for key in HOLDER_KEYS if value.get(key)), None)
     if holder is None and ("content" in value or "tool_calls" in value):
         return _with_plain_parts(value | {"role": role})
-    return _items(value[holder], role) if holder else []
+    return _chat_items(value[holder], role) if holder else []
 
 
-def _with_plain_parts(message: dict[str, Any]) -> list[dict[str, Any]]:
+def _langchain_message(value: JsonObject) -> JsonObject | None:
+    """Return a message that LangChain serialised, with its role. Return None for anything else."""
+    inner = value.get("kwargs") if "lc" in value else (value.get("data") or value)
+    if not isinstance(inner, dict):
+        return None
+    kind = inner.get("type") if value.get("type") == "constructor" else value.get("type")
+    role = LANGCHAIN_ROLES.get(str(kind))
+    return inner | {"role": role} if role else None
+
+
+def _with_plain_parts(message: JsonObject) -> list[JsonObject]:
+    """Return a list of the message, with its parts in a known form. The list is empty if it is no real message."""
     key = "parts" if "parts" in message else "content"
     content = message.get(key)
     if isinstance(content, list):
         message[key] = [
-            part if isinstance(part, str) or part.get("type") == "text" else _part(part) for part in content if part
+            part if isinstance(part, str) or part.get("type") == "text" else _plain_part(part)
+            for part in content
+            if part
         ]
     elif isinstance(content, dict) and message["role"] == "tool" and content.get("type") == "function":
         return []  # LangChain passes tool definitions off as messages.
     return [message]
 
 
-def _part(part: dict[str, Any]) -> dict[str, Any]:
-    """From the forms of Gemini, Bedrock, the Vercel AI SDK and azure-ai-projects."""
+def _plain_part(part: JsonObject) -> JsonObject:
+    """Convert a part of a message from the forms of Gemini, Bedrock, the Vercel AI SDK and azure-ai-projects."""
     kind = part.get("type")
     if kind == "tool_call" and isinstance(part.get("content"), dict):  # A tool that the service ran.
         return {"id": part.get("id"), **part["content"], "type": part["content"].get("type") or kind}
@@ -113,12 +138,14 @@ def _part(part: dict[str, Any]) -> dict[str, Any]:
         result = tool_output(answer.get("content"))[0]
         return {"type": "tool_result", "id": answer.get("toolUseId"), "result": result, "status": answer.get("status")}
     if "toolName" in part:
-        named = {"id": part.get("toolCallId"), "name": part["toolName"]}
-        if kind == "tool-result":
-            output = part.get("output", part.get("result"))
-            return named | {
-                "type": "tool_result",
-                "result": output.get("value", output) if isinstance(output, dict) else output,
-            }
-        return part | named | {"type": "tool_call"}
+        return _vercel_part(part)
     return {"type": "thinking"} if part.get("thought") else part
+
+
+def _vercel_part(part: JsonObject) -> JsonObject:
+    named = {"id": part.get("toolCallId"), "name": part["toolName"]}
+    if part.get("type") != "tool-result":
+        return part | named | {"type": "tool_call"}
+    output = part.get("output", part.get("result"))
+    result = output.get("value", output) if isinstance(output, dict) else output
+    return named | {"type": "tool_result", "result": result}

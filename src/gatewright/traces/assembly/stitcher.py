@@ -7,64 +7,87 @@ from gatewright.runs import Run
 from gatewright.runs.run import Gap, total_usage
 
 MAX_REMEMBERED = 10_000
-LONGEST = 1000
-"""Messages of one conversation. Some applications give all their traffic the same id."""
+"""How many conversations, and how many unanswered runs, are kept in memory."""
+MAX_MESSAGES = 1000
+"""How many messages of one conversation are kept. Some applications give all their traffic the same id."""
 
 
 class Stitcher:
+    """Takes runs as they are read, and gives them back whole and with the earlier turns of their conversation."""
+
     def __init__(self) -> None:
-        self._open: OrderedDict[tuple[str | None, str | None], Run] = OrderedDict()
-        self._latest: OrderedDict[str, Run] = OrderedDict()
+        self._unanswered: OrderedDict[tuple[str | None, str | None], Run] = OrderedDict()
+        """The runs that a later trace may continue, by their query and the id of the call that they end on."""
+        self._conversations: OrderedDict[str, Run] = OrderedDict()
+        """What has been said so far in each conversation, by its id."""
         self._forgotten: set[int] = set()
+        """The hashes of the conversations' ids that were dropped to save memory."""
 
     def add(self, runs: list[Run], *, are_whole: bool = False) -> Iterator[Run]:
-        """The runs in order of time. One that a later trace may continue is held back, unless they `are_whole`."""
+        """Yield the runs in order of time. Unless they `are_whole`, hold back any that a later trace may continue."""
         for run in sorted(runs, key=_time):
-            for call in (run.calls or ()) if self._open else ():
-                if call.ok is not None and (earlier := self._open.pop((run.query, call.id), None)):
-                    run.usage, run.time = total_usage([earlier.usage, run.usage]), earlier.time
-                    run.metadata["earlier_traces"] = [*earlier.metadata.get("earlier_traces", ()), earlier.trace_id]
+            if self._unanswered:
+                self._absorb_earlier_traces(run)
             if is_unanswered(run) and not are_whole:
                 key = run.query, run.messages[-1].calls[0].id
-                yield from filter(None, [self._open.pop(key, None)])
-                self._open[key] = run
+                if key in self._unanswered:
+                    yield self._unanswered.pop(key)
+                self._unanswered[key] = run
             else:
                 yield self._with_history(run)
-            if len(self._open) > MAX_REMEMBERED:
-                yield self._with_history(self._open.popitem(last=False)[1])
+            if len(self._unanswered) > MAX_REMEMBERED:
+                yield self._release_oldest()
 
     def knows(self, conversation_id: str | None) -> bool:
-        return conversation_id in self._latest
+        return conversation_id in self._conversations
 
     def remember(self, runs: list[Run]) -> None:
-        """Earlier turns, which are not given out again."""
+        """Take note of earlier turns, without giving them out again."""
         for run in sorted(runs, key=_time):
             self._with_history(run)
 
     def rest(self) -> Iterator[Run]:
-        while self._open:
-            yield self._with_history(self._open.popitem(last=False)[1])
+        """Yield the runs that are still held back."""
+        while self._unanswered:
+            yield self._release_oldest()
+
+    def _release_oldest(self) -> Run:
+        _, run = self._unanswered.popitem(last=False)
+        return self._with_history(run)
+
+    def _absorb_earlier_traces(self, run: Run) -> None:
+        """Drop each held run whose last call this run answers. This run takes over its usage and its start."""
+        for call in run.calls or ():
+            if call.ok is None:
+                continue
+            if earlier := self._unanswered.pop((run.query, call.id), None):
+                run.usage = total_usage([earlier.usage, run.usage])
+                run.time = earlier.time
+                run.metadata["earlier_traces"] = [*earlier.metadata.get("earlier_traces", ()), earlier.trace_id]
 
     def _with_history(self, run: Run) -> Run:
+        """Give a run the earlier turns of its conversation if it has none, and remember it for the next turn."""
         if run.conversation_id is None:
             return run
-        earlier = self._latest.pop(run.conversation_id, None)
+        earlier = self._conversations.pop(run.conversation_id, None)
         if all(message.role == "system" for message in run.history):
             if hash(run.conversation_id) in self._forgotten or (earlier and _time(earlier) > _time(run)):
                 run.missing.append("history")
             elif earlier:
                 run.history += earlier.messages
-                run.missing += ["history"] * bool({"history", "query", "calls"} & set(earlier.missing))
+                if {"history", "query", "calls"} & set(earlier.missing):
+                    run.missing.append("history")
         said = [message for message in (*run.history, *run.messages) if message.role != "system"]
-        missing: list[Gap] = ["history"] if len(said) > LONGEST else run.missing
-        self._latest[run.conversation_id] = Run(messages=said[-LONGEST:], missing=missing, time=run.time)
-        if len(self._latest) > MAX_REMEMBERED:
-            self._forgotten.add(hash(self._latest.popitem(last=False)[0]))
+        missing: list[Gap] = ["history"] if len(said) > MAX_MESSAGES else run.missing
+        self._conversations[run.conversation_id] = Run(messages=said[-MAX_MESSAGES:], missing=missing, time=run.time)
+        if len(self._conversations) > MAX_REMEMBERED:
+            oldest_id, _ = self._conversations.popitem(last=False)
+            self._forgotten.add(hash(oldest_id))
         return run
 
 
 def is_unanswered(run: Run) -> bool:
-    """It ends with the model asking for tools, and nothing after."""
+    """Say whether a run ends with the model asking for tools, and nothing after."""
     calls = run.messages[-1].calls if run.messages else None
     return bool(calls and calls[0].id and run.error is None and all(call.ok is None for call in calls))
 

@@ -1,104 +1,123 @@
-"""The spans of one trace to its runs: one for each user turn."""
+"""Turns the spans of one trace into its runs: one for each user turn."""
 
-from collections.abc import Iterator
 from itertools import pairwise
 
 from gatewright.runs import Run
-from gatewright.traces.assembly.messages import Reading
-from gatewright.traces.assembly.turn import TurnSpans, read_turn
+from gatewright.traces.assembly.messages import SpanMessages
+from gatewright.traces.assembly.turn import END_OF_TIME, TurnSpans, read_turn
 from gatewright.traces.conventions import activity_of
 from gatewright.traces.spans import Activity, Span
 
 
 def runs_of(spans: list[Span]) -> list[Run]:
-    """None at all if no span is an agent's, a model's or a tool's."""
-    by_id = {span.id: activity_of(span) for span in _joined(spans)}
-    activities = sorted(
-        by_id.values(), key=lambda activity: (activity.span.start, -activity.span.end, activity.span.id)
-    )
+    """Return a trace's runs. There are none if no span is an agent's, a model's or a tool's."""
+    by_id = {span.id: activity_of(span) for span in _with_additions(spans)}
+    activities = sorted(by_id.values(), key=_outermost_first)
     if not any(activity.kind for activity in activities):
         return []
-    turn = TurnSpans(activities)
+    whole = TurnSpans(activities)
     for activity in activities:
         if activity.kind or activity.input_tokens:
-            _place(activity, list(_ancestors(activity, by_id)), turn)
-    turn.steps = [step for step in turn.steps if step.span.id not in turn.repeated] or [
-        agent
-        for agent in turn.agents
-        if agent.input_tokens and agent.outputs and len(turn.agents) > 1 and not turn.tools
-    ]
-    if turn.steps and turn.steps[0].kind == "agent":  # azure-ai-projects has such a span for each model call.
-        turn.agents = []
-    return [read_turn(part) for part in _turns(turn)]
+            _place(activity, _ancestors(activity, by_id), whole)
+    whole.models = [model for model in whole.models if model.span.id not in whole.duplicate_ids]
+    if not whole.models and not whole.tools and len(whole.agents) > 1:
+        # azure-ai-projects records each model call as an agent's span.
+        whole.models = [agent for agent in whole.agents if agent.input_tokens and agent.outputs]
+        if whole.models:
+            whole.agents = []
+    return [read_turn(turn) for turn in _turns(whole)]
 
 
 def has_root(spans: list[Span]) -> bool:
-    return any(
-        not span.addition and (span.entry or not span.parent) and (span.end or _is_patched(span, spans))
-        for span in spans
-    )
+    """Say whether a trace's root span has arrived and has ended."""
+    return any(not span.addition and (span.entry or not span.parent) and _has_ended(span, spans) for span in spans)
 
 
-def _is_patched(span: Span, spans: list[Span]) -> bool:
-    return any(other.id == span.id and other.end for other in spans)
+def _has_ended(span: Span, spans: list[Span]) -> bool:
+    """Say whether a span has an end, of its own or from a later addition."""
+    return bool(span.end) or any(other.id == span.id and other.end for other in spans)
 
 
-def _joined(spans: list[Span]) -> list[Span]:
-    """Each span once, with what log records and later parts add to it."""
-    whole = {span.id: span for span in spans if not span.addition}
-    for part in spans if len(whole) < len(spans) else ():
-        if part.addition and (span := whole.get(part.id)):
-            span.attributes, span.events = span.attributes | part.attributes, [*span.events, *part.events]
-            span.end, span.error = span.end or part.end, span.error or part.error
-    return list(whole.values())
+def _with_additions(spans: list[Span]) -> list[Span]:
+    """Return each span once, with what log records and later parts add to it."""
+    by_id = {span.id: span for span in spans if not span.addition}
+    for part in spans:
+        if part.addition and part.id in by_id:
+            span = by_id[part.id]
+            span.attributes = span.attributes | part.attributes
+            span.events = [*span.events, *part.events]
+            span.end = span.end or part.end
+            span.error = span.error or part.error
+    return list(by_id.values())
 
 
-def _ancestors(activity: Activity, by_id: dict[str, Activity]) -> Iterator[Activity]:
-    for _ in range(len(by_id)):  # Parents may form a cycle.
-        if (parent := by_id.get(activity.span.parent or "")) is None:
-            return
-        yield (activity := parent)
+def _outermost_first(activity: Activity) -> tuple[int, int, str]:
+    return activity.span.start, -activity.span.end, activity.span.id
 
 
-def _place(activity: Activity, above: list[Activity], turn: TurnSpans) -> None:
+def _ancestors(activity: Activity, by_id: dict[str, Activity]) -> list[Activity]:
+    """Return the activities that one is part of, the nearest first."""
+    ancestors: list[Activity] = []
+    parent = by_id.get(activity.span.parent or "")
+    while parent is not None and len(ancestors) < len(by_id):  # Parents may form a cycle.
+        ancestors.append(parent)
+        parent = by_id.get(parent.span.parent or "")
+    return ancestors
+
+
+def _place(activity: Activity, ancestors: list[Activity], turn: TurnSpans) -> None:
     """Sort an activity into the turn. Where instrumentations are layered, one thing has a span from each."""
-    nearest = next((other for other in above if other.kind), None)
+    nearest = next((other for other in ancestors if other.kind), None)
     if activity.input_tokens:
-        turn.counted.append(activity)
-        in_tool = next((depth for depth, other in enumerate(above) if other.kind == "tool"), len(above))
-        turn.totals.update(o.span.id for depth, o in enumerate(above) if depth < in_tool or o.kind != "model")
-    if any(other.kind == "tool" for other in above):
-        turn.inner.add(activity.span.id)
+        _place_tokens(activity, ancestors, turn)
+    if any(other.kind == "tool" for other in ancestors):
+        turn.in_tool_ids.add(activity.span.id)
     if activity.kind == "model":
         if nearest is not None and nearest.kind == "model":
-            outer = [other for other in above if other.kind == "model" and other.span.id not in turn.repeated][:1]
-            turn.repeated.update(
-                step.span.id
-                for step in ([activity] if not outer or outer[0].outputs or not activity.outputs else outer)
-            )
-        turn.steps.append(activity)
+            turn.duplicate_ids.add(_duplicate(activity, ancestors, turn).span.id)
+        turn.models.append(activity)
     elif activity.kind == "tool":
         if nearest is not None and nearest.kind == "tool" and nearest.name == activity.name:
             nearest.args = nearest.args or activity.args
             nearest.result = nearest.result or activity.result
         else:
             turn.tools.append(activity)
-    elif activity.kind == "agent" and activity.span.id not in turn.inner:
+    elif activity.kind == "agent" and activity.span.id not in turn.in_tool_ids:
         turn.agents.append(activity)
 
 
+def _place_tokens(activity: Activity, ancestors: list[Activity], turn: TurnSpans) -> None:
+    """Count an activity's tokens. Its ancestors' counts include them, except a model's that called a tool between."""
+    turn.with_tokens.append(activity)
+    is_beyond_tool = False
+    for ancestor in ancestors:
+        is_beyond_tool = is_beyond_tool or ancestor.kind == "tool"
+        if not (is_beyond_tool and ancestor.kind == "model"):
+            turn.subtotal_ids.add(ancestor.span.id)
+
+
+def _duplicate(inner: Activity, ancestors: list[Activity], turn: TurnSpans) -> Activity:
+    """Choose which of two spans of one model call to leave out: the inner one, unless only it has the output."""
+    outer = next((a for a in ancestors if a.kind == "model" and a.span.id not in turn.duplicate_ids), None)
+    return outer if outer and inner.outputs and not outer.outputs else inner
+
+
 def _turns(whole: TurnSpans) -> list[TurnSpans]:
-    """A trace holds a further turn where a model is given its own earlier reply and then a new user message."""
+    """Divide a trace into its user turns."""
     starts = []
-    for earlier, later in pairwise(step for step in whole.steps if step.span.id not in whole.inner):
-        said = whole.said(earlier)
-        if said and said[-1].text and not any(message.calls for message in said):
-            before, user, after = Reading(later.inputs, "user").split()
-            if user and not after and before and before[-1].text == said[-1].text:
-                opened = [
-                    agent.span.start
-                    for agent in whole.agents
-                    if earlier.span.end <= agent.span.start <= later.span.start
-                ]
-                starts.append(min(opened, default=later.span.start))
-    return [whole.between(start, end) for start, end in pairwise([0, *starts, 2**63])] if starts else [whole]
+    for earlier, later in pairwise(whole.own_models()):
+        if _opens_a_turn(later, earlier, whole):
+            agent_starts = [a.span.start for a in whole.agents if earlier.span.end <= a.span.start <= later.span.start]
+            starts.append(min(agent_starts, default=later.span.start))
+    if not starts:
+        return [whole]
+    return [whole.between(start, end) for start, end in pairwise([0, *starts, END_OF_TIME])]
+
+
+def _opens_a_turn(model: Activity, earlier: Activity, whole: TurnSpans) -> bool:
+    """Say whether a model is given the earlier model call's reply, and then a new user message."""
+    said = whole.said_by(earlier)
+    if not said or not said[-1].text or any(message.calls for message in said):
+        return False
+    before, user, after = SpanMessages(model.inputs, "user").last_turn()
+    return bool(user and not after and before and before[-1].text == said[-1].text)

@@ -1,4 +1,8 @@
-"""Conventions: each fills in what it knows of a span's activity, and leaves alone what an earlier one found."""
+"""The conventions by which frameworks name a span's attributes, one module for each.
+
+A convention's `read` fills in what it knows of an activity, and leaves alone what an earlier one filled in.
+`MARKS` holds the attributes by which its spans are recognised.
+"""
 
 from collections.abc import Callable
 
@@ -13,9 +17,12 @@ _OTHER_MARKS = frozenset[str]().union(*(marks for marks, _ in CONVENTIONS[1:]))
 
 
 def activity_of(span: Span) -> Activity:
+    """Work out what a span means, by each convention that it follows."""
     activity = Activity(span)
     keys = span.attributes.keys()
-    for marks, read in CONVENTIONS[:1] if keys.isdisjoint(_OTHER_MARKS) else CONVENTIONS:
+    # Most spans follow only the first convention, and one test rules out all the others.
+    conventions = CONVENTIONS[:1] if keys.isdisjoint(_OTHER_MARKS) else CONVENTIONS
+    for marks, read in conventions:
         if not keys.isdisjoint(marks):
             read(activity)
     if span.events:

@@ -1,11 +1,11 @@
 """A span's plain input and output, as Langfuse and LangSmith export them and as decorators record them."""
 
-from typing import Any
+from typing import Literal
 
 from msgspec import UNSET
 
-from gatewright.runs import parse_result
-from gatewright.traces.spans import Activity
+from gatewright.runs import Json, JsonObject, parse_result
+from gatewright.traces.spans import Activity, Span
 
 MARKS = frozenset({"export.kind", "export.input", "export.output"})
 QUERY_KEYS = ("task", "query", "question", "prompt", "input")
@@ -13,41 +13,60 @@ REPLY_KEYS = ("output", "answer", "response", "result")
 
 
 def read(activity: Activity) -> None:
-    span = activity.span
-    get = span.attributes.get
-    given: Any = get("export.input")
+    get = activity.span.attributes.get
+    given = get("export.input")
     returned = parse_result(get("export.output"))
     answer = returned.get("output", returned) if isinstance(returned, dict) else returned
-    is_tool = isinstance(answer, dict) and answer.get("type") == "tool"
-    activity.kind = activity.kind or get("export.kind") or ("tool" if is_tool else None if span.parent else "agent")
+    activity.kind = activity.kind or get("export.kind") or _implied_kind(activity.span, answer)
     activity.conversation = activity.conversation or get("export.conversation")
     activity.version = activity.version or get("export.version")
     activity.definitions = activity.definitions or get("export.definitions")
     if activity.kind == "tool":
-        is_wrapped = isinstance(given, dict) and given.keys() == {"input"}
-        activity.name = activity.name or span.name
-        activity.args = activity.args or (given["input"] if is_wrapped else given)
-        activity.result = answer if activity.result is UNSET and returned is not None else activity.result
+        if isinstance(given, dict) and given.keys() == {"input"}:
+            given = given["input"]
+        activity.name = activity.name or activity.span.name
+        activity.args = activity.args or given
+        if activity.result is UNSET and returned is not None:
+            activity.result = answer
     elif activity.kind:
         read_payloads(activity, given, returned)
     if activity.kind == "model":
-        usage = (returned.get("llm_output") or {}).get("token_usage") or {} if isinstance(returned, dict) else {}
-        activity.input_tokens = activity.input_tokens or get("export.input_tokens") or usage.get("prompt_tokens")
-        activity.output_tokens = activity.output_tokens or get("export.output_tokens") or usage.get("completion_tokens")
+        _read_tokens(activity, returned)
 
 
-def read_payloads(activity: Activity, given: Any, returned: Any) -> None:
-    """What an agent or a model was given and returned: messages, text, or an object that holds either."""
-    if activity.kind == "model":
-        activity.inputs, activity.outputs = activity.inputs or given, activity.outputs or returned
-    elif activity.kind == "agent":
-        activity.query, inputs = _text_or_messages(given, QUERY_KEYS)
-        activity.reply, outputs = _text_or_messages(returned, REPLY_KEYS)
-        activity.inputs, activity.outputs = activity.inputs or inputs, activity.outputs or outputs
+def read_payloads(activity: Activity, given: Json, returned: Json) -> None:
+    """Fill in what an agent or a model was given and returned: messages, text, or an object that holds either."""
+    if activity.kind == "agent":
+        activity.query, given = _text_or_messages(given, QUERY_KEYS)
+        activity.reply, returned = _text_or_messages(returned, REPLY_KEYS)
+    if activity.kind in ("agent", "model"):
+        activity.inputs = activity.inputs or given
+        activity.outputs = activity.outputs or returned
 
 
-def _text_or_messages(value: Any, keys: tuple[str, ...]) -> tuple[str | None, Any]:
+def _implied_kind(span: Span, answer: Json) -> Literal["tool", "agent"] | None:
+    """Say what a span of no stated kind is: a tool's if it returned a tool message, or else an agent's if a root."""
+    if isinstance(answer, dict) and answer.get("type") == "tool":
+        return "tool"
+    return None if span.parent else "agent"
+
+
+def _read_tokens(activity: Activity, returned: Json) -> None:
+    get = activity.span.attributes.get
+    usage: JsonObject = {}
+    if isinstance(returned, dict):
+        usage = (returned.get("llm_output") or {}).get("token_usage") or {}
+    activity.input_tokens = activity.input_tokens or get("export.input_tokens") or usage.get("prompt_tokens")
+    activity.output_tokens = activity.output_tokens or get("export.output_tokens") or usage.get("completion_tokens")
+
+
+def _text_or_messages(value: Json, keys: tuple[str, ...]) -> tuple[str | None, Json]:
+    """Return the text that a payload holds and None, or else None and what may be its messages."""
     parsed = parse_result(value)
     if isinstance(parsed, dict):
-        return next(((parsed[key], None) for key in keys if isinstance(parsed.get(key), str)), (None, parsed))
-    return (None, parsed) if isinstance(parsed, list | None) else (str(parsed), None)
+        for key in keys:
+            if isinstance(parsed.get(key), str):
+                return parsed[key], None
+    if isinstance(parsed, dict | list | None):
+        return None, parsed
+    return str(parsed), None

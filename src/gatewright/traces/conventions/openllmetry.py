@@ -1,10 +1,8 @@
 """OpenLLMetry's indexed attributes and decorators. Its later versions write the GenAI convention."""
 
-from typing import Any
-
 from msgspec import UNSET
 
-from gatewright.runs import parse_result
+from gatewright.runs import Json, parse_result
 from gatewright.traces.conventions.exports import read_payloads
 from gatewright.traces.spans import Activity, unflatten
 
@@ -14,12 +12,16 @@ MARKS = frozenset({"llm.request.type", "gen_ai.prompt.0.role", "gen_ai.prompt.0.
 def read(activity: Activity) -> None:
     attributes = activity.span.attributes
     get = attributes.get
-    kind, given, returned = get("traceloop.span.kind"), get("traceloop.entity.input"), get("traceloop.entity.output")
+    kind = get("traceloop.span.kind")
+    given = get("traceloop.entity.input")
+    returned = get("traceloop.entity.output")
     activity.conversation = activity.conversation or get("traceloop.association.properties.session_id")
     if kind == "tool":
-        activity.kind, activity.name = "tool", activity.name or get("traceloop.entity.name") or activity.span.name
+        activity.kind = "tool"
+        activity.name = activity.name or get("traceloop.entity.name") or activity.span.name
         activity.args = activity.args or _arguments(parse_result(given))
-        activity.result = returned if activity.result is UNSET and returned is not None else activity.result
+        if activity.result is UNSET and returned is not None:
+            activity.result = returned
     elif kind in ("agent", "workflow"):
         activity.kind = "agent"
         read_payloads(activity, given, returned)
@@ -30,7 +32,7 @@ def read(activity: Activity) -> None:
         activity.definitions = activity.definitions or unflatten(attributes, "llm.request.functions.")
 
 
-def _arguments(given: Any) -> Any:
+def _arguments(given: Json) -> Json:
     if not (isinstance(given, dict) and "kwargs" in given):
         return given
     return given.get("inputs") or given.get("input_str") or given["kwargs"] or given.get("args") or {}

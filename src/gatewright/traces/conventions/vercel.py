@@ -1,4 +1,4 @@
-"""The Vercel AI SDK."""
+"""The attributes of the Vercel AI SDK."""
 
 from msgspec import UNSET
 
@@ -12,16 +12,17 @@ def read(activity: Activity) -> None:
     get = activity.span.attributes.get
     operation = str(get("ai.operationId"))
     if operation == "ai.toolCall":
-        activity.kind, activity.name, activity.call_id = "tool", get("ai.toolCall.name"), get("ai.toolCall.id")
+        activity.kind = "tool"
+        activity.name = get("ai.toolCall.name")
+        activity.call_id = get("ai.toolCall.id")
         activity.args = get("ai.toolCall.args", get("ai.toolCall.input"))
         activity.result = get("ai.toolCall.result", get("ai.toolCall.output", UNSET))
     elif operation.endswith((".doGenerate", ".doStream")):
-        activity.kind, activity.inputs, activity.definitions = (
-            "model",
-            get("ai.prompt.messages"),
-            get("ai.prompt.tools"),
-        )
-        text, calls = get("ai.response.text"), parse_result(get("ai.response.toolCalls")) or []
+        activity.kind = "model"
+        activity.inputs = get("ai.prompt.messages")
+        activity.definitions = get("ai.prompt.tools")
+        text = get("ai.response.text")
+        calls = parse_result(get("ai.response.toolCalls")) or []
         if text or calls:
             activity.outputs = [{"role": "assistant", "content": [text or "", *calls]}]
     elif operation.startswith(("ai.generate", "ai.stream")):

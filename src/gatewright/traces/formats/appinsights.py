@@ -5,9 +5,8 @@ import io
 import re
 from collections.abc import Iterator
 from datetime import datetime
-from typing import Any
 
-from gatewright.runs import parse_result
+from gatewright.runs import JsonObject, parse_result
 from gatewright.traces.spans import Attributes, Event, Span, nanoseconds, plain_id
 
 CONTENT = {
@@ -20,6 +19,7 @@ CONTENT = {
 }
 """The columns of the AppGenAIContent table. In the span tables, these attributes may hold only a pointer to it."""
 POINTER = "_MS.GenAIContentId"
+"""The property of a span whose content was moved to the AppGenAIContent table."""
 WORKSPACE_NAMES = {
     "timestamp": "TimeGenerated",
     "operation_Id": "OperationId",
@@ -34,19 +34,24 @@ WORKSPACE_NAMES = {
     "application_Version": "AppVersion",
     "cloud_RoleName": "AppRoleName",
 }
+"""A workspace's name for each column of the classic tables."""
+PORTAL_TIME = re.compile(
+    r"(?P<first>\d\d?)[./-](?P<second>\d\d?)[./-](?P<year>\d{4}),? "
+    r"(?P<hour>\d+):(?P<minute>\d+):(?P<seconds>\d+)(?:[.,](?P<fraction>\d+))?\s?(?P<half>[AP]M)?"
+)
 
 
-def spans(document: dict[str, Any]) -> list[Span] | None:
+def spans(document: JsonObject) -> list[Span] | None:
     if isinstance(document.get("data"), dict) and "baseType" in document["data"]:
-        return list(_of_row(_envelope_row(document)))
+        return list(_spans_of_row(_envelope_row(document)))
     if isinstance(document.get("tables"), list):
-        tables = ((table["rows"], [column["name"] for column in table["columns"]]) for table in document["tables"])
-        return [span for rows, names in tables for row in rows for span in _of_row(dict(zip(names, row, strict=True)))]
+        return [span for table in document["tables"] for span in _spans_of_table(table)]
     is_row = "OperationId" in document or "operation_Id" in document or {"TraceId", "SpanId"} <= document.keys()
-    return list(_of_row(document)) if is_row else None
+    return list(_spans_of_row(document)) if is_row else None
 
 
 def from_csv(text: str) -> list[Span]:
+    """Read the spans of a CSV file that the Azure portal exported."""
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
     delimiter = max(",;\t", key=text.partition("\n")[0].count)
     table = csv.DictReader(io.StringIO(text, newline=""), delimiter=delimiter)
@@ -60,17 +65,23 @@ def from_csv(text: str) -> list[Span]:
 
 
 def _portal_time(text: str, day_first: bool) -> datetime | str:
-    found = re.fullmatch(r"(\d\d?)[./-](\d\d?)[./-](\d{4}),? (\d+):(\d+):(\d+)(?:[.,](\d+))?\s?([AP]M)?", text.upper())
-    if not found:
+    match = PORTAL_TIME.fullmatch(text.upper())
+    if not match:
         return text
-    first, second, year, hour, minute, whole = map(int, found.groups()[:6])
-    hour = hour % 12 + 12 * (found[8] == "PM") if found[8] else hour
+    first, second, year, hour, minute, seconds = map(int, match.groups()[:6])
+    if match["half"]:
+        hour %= 12
+    if match["half"] == "PM":
+        hour += 12
     day, month = (first, second) if day_first else (second, first)
-    return datetime(year, month, day, hour, minute, whole, int(f"{found[7] or ''}000000"[:6]))
+    microseconds = int((match["fraction"] or "").ljust(6, "0")[:6])
+    return datetime(year, month, day, hour, minute, seconds, microseconds)
 
 
-def _envelope_row(envelope: dict[str, Any]) -> dict[str, Any]:
-    tags, data = envelope.get("tags") or {}, envelope["data"].get("baseData") or {}
+def _envelope_row(envelope: JsonObject) -> JsonObject:
+    """Return the row that Application Insights would make of an exporter's envelope."""
+    tags = envelope.get("tags") or {}
+    data = envelope["data"].get("baseData") or {}
     days, hours, minutes, seconds = ["0", *re.split(r":|(?<=\d)\.(?=\d+:)", data.get("duration") or "0:0:0")][-4:]
     raised = next(iter(data.get("exceptions") or ()), None)
     return {
@@ -85,17 +96,24 @@ def _envelope_row(envelope: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _of_row(row: dict[str, Any]) -> Iterator[Span]:
+def _spans_of_table(table: JsonObject) -> list[Span]:
+    rows = table["rows"]
+    names = [column["name"] for column in table["columns"]]
+    return [span for row in rows for span in _spans_of_row(dict(zip(names, row, strict=True)))]
+
+
+def _spans_of_row(row: JsonObject) -> Iterator[Span]:
     row = {WORKSPACE_NAMES.get(name, name): value for name, value in row.items() if value not in (None, "")}
     if "SpanId" in row:
         content = {attribute: row[column] for column, attribute in CONTENT.items() if column in row}
         yield Span(plain_id(row["TraceId"]), row["SpanId"], attributes=content, addition=True)
     elif "OperationId" in row:
-        yield _span(row) if "Id" in row else _event(row)
+        yield _span(row) if "Id" in row else _event_span(row)
 
 
-def _span(row: dict[str, Any]) -> Span:
-    trace_id, start = plain_id(row["OperationId"]), nanoseconds(row.get("TimeGenerated"))
+def _span(row: JsonObject) -> Span:
+    trace_id = plain_id(row["OperationId"])
+    start = nanoseconds(row.get("TimeGenerated"))
     return Span(
         trace_id=trace_id,
         id=row["Id"],
@@ -110,8 +128,8 @@ def _span(row: dict[str, Any]) -> Span:
     )
 
 
-def _event(row: dict[str, Any]) -> Span:
-    """A log record has lost its name here, so only span events and exceptions say what they are."""
+def _event_span(row: JsonObject) -> Span:
+    """Read a row that adds an event to a span. Span events and exceptions keep their names; log records do not."""
     if "OuterMessage" in row:
         event = Event("exception", {"exception.message": row["OuterMessage"]})
     else:
@@ -119,8 +137,8 @@ def _event(row: dict[str, Any]) -> Span:
     return Span(plain_id(row["OperationId"]), row.get("ParentId", ""), events=[event], addition=True)
 
 
-def _properties(row: dict[str, Any]) -> Attributes:
-    """Without pointers to the content table: an inline value counts only if it is JSON, or was never moved."""
+def _properties(row: JsonObject) -> Attributes:
+    """Return a row's properties, less pointers to the content table. Content counts if it is JSON or was not moved."""
     properties = parse_result(row.get("Properties", {}))
     if not isinstance(properties, dict):
         raise ValueError("its properties are not a JSON object")

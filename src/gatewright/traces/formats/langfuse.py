@@ -1,32 +1,26 @@
 """Langfuse's export of a trace, or of its observations one by one."""
 
-from typing import Any
-
-from gatewright.runs import parse_result
-from gatewright.traces.spans import Event, Span, nanoseconds, plain_id
+from gatewright.runs import JsonObject, parse_result
+from gatewright.traces.spans import Span, nanoseconds, plain_id, score_event
 
 KINDS = {"GENERATION": "model", "TOOL": "tool", "AGENT": "agent"}
 
 
-def spans(document: dict[str, Any]) -> list[Span] | None:
+def spans(document: JsonObject) -> list[Span] | None:
     if {"traceId", "startTime", "type"} <= document.keys():
         return [_span(document, {})]
-    if not isinstance(observations := document.get("observations"), list):
+    observations = document.get("observations")
+    if not isinstance(observations, list):
         return None
     trace = document.get("trace") or document
-    found = [_span(observation, trace) for observation in observations]
-    scores = [
-        Event(
-            "gen_ai.evaluation.result",
-            {"gen_ai.evaluation.name": s["name"], "gen_ai.evaluation.score.value": s.get("value")},
-        )
-        for s in trace.get("scores") or ()
-        if isinstance(s, dict)
-    ]
-    return [*found, *(Span(span.trace_id, span.id, events=scores, addition=True) for span in found[:1])]
+    observed = [_span(observation, trace) for observation in observations]
+    scores = [score_event(s["name"], s.get("value")) for s in trace.get("scores") or () if isinstance(s, dict)]
+    if not observed:
+        return []
+    return [*observed, Span(observed[0].trace_id, observed[0].id, events=scores, addition=True)]
 
 
-def _span(observation: dict[str, Any], trace: dict[str, Any]) -> Span:
+def _span(observation: JsonObject, trace: JsonObject) -> Span:
     metadata = parse_result(observation.get("metadata"))
     metadata = metadata if isinstance(metadata, dict) else {}
     usage = observation.get("usageDetails") or observation.get("usage") or {}
@@ -47,6 +41,6 @@ def _span(observation: dict[str, Any], trace: dict[str, Any]) -> Span:
         start=nanoseconds(observation["startTime"]),
         end=nanoseconds(observation.get("endTime") or observation["startTime"]),
         attributes=(metadata.get("attributes") or {}) | exported,
-        error=observation.get("statusMessage") or "error" if observation.get("level") == "ERROR" else None,
+        error=(observation.get("statusMessage") or "error") if observation.get("level") == "ERROR" else None,
         resource=metadata.get("resourceAttributes") or {},
     )

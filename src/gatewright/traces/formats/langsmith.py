@@ -1,16 +1,16 @@
 """LangSmith's runs: whole, nested, or as a `post` that a later `patch` completes."""
 
-from typing import Any
-
-from gatewright.traces.spans import Event, Span, nanoseconds, plain_id
+from gatewright.runs import JsonObject
+from gatewright.traces.spans import Span, nanoseconds, plain_id, score_event
 
 KINDS = {"llm": "model", "tool": "tool"}
 
 
-def spans(document: dict[str, Any]) -> list[Span] | None:
+def spans(document: JsonObject) -> list[Span] | None:
     if not ("id" in document and ("run_type" in document or "dotted_order" in document)):
         return None
-    metadata = (document.get("extra") or {}).get("metadata") or {}
+    extra = document.get("extra") or {}
+    metadata = extra.get("metadata") or {}
     exported = {
         "export.kind": KINDS.get(document.get("run_type", "")),
         "export.input": document.get("inputs"),
@@ -19,15 +19,9 @@ def spans(document: dict[str, Any]) -> list[Span] | None:
         "export.output_tokens": document.get("completion_tokens"),
         "export.conversation": metadata.get("thread_id") or metadata.get("session_id"),
         "export.version": metadata.get("agent_version"),
-        "export.definitions": ((document.get("extra") or {}).get("invocation_params") or {}).get("tools"),
+        "export.definitions": (extra.get("invocation_params") or {}).get("tools"),
     }
-    feedback = [
-        Event(
-            "gen_ai.evaluation.result",
-            {"gen_ai.evaluation.name": name, "gen_ai.evaluation.score.value": stats.get("avg")},
-        )
-        for name, stats in (document.get("feedback_stats") or {}).items()
-    ]
+    feedback = [score_event(name, stats.get("avg")) for name, stats in (document.get("feedback_stats") or {}).items()]
     span = Span(
         trace_id=plain_id(document.get("trace_id") or document["id"]),
         id=document["id"],

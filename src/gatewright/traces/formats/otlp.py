@@ -1,15 +1,17 @@
 """OTLP spans and log records, as JSON or protobuf, and Tempo's export, which names the same things otherwise."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import msgspec
 from msgspec import Struct
 
+from gatewright.runs import Json, JsonObject
 from gatewright.traces.spans import Attributes, Event, Span, plain_id
 
 MARKS = ("resourceSpans", "resourceLogs", "batches")
+"""The keys by which an export is recognised."""
 REMOTE_PARENT = 0x300
+"""The flags which say that a span's parent is in another service."""
 
 
 class _Value(Struct, rename="camel", gc=False):
@@ -35,6 +37,8 @@ class _Map(Struct, gc=False):
 
 
 class _Named(Struct, gc=False):
+    """An event or a resource."""
+
     name: str = ""
     attributes: list[_Pair] = []
 
@@ -82,7 +86,7 @@ class _Export(Struct, rename="camel", gc=False):
 _decode = msgspec.json.Decoder(_Export, strict=False).decode
 
 
-def spans(document: dict[str, Any]) -> list[Span] | None:
+def spans(document: JsonObject) -> list[Span] | None:
     document = document["trace"] if isinstance(document.get("trace"), dict) else document
     if not any(mark in document for mark in MARKS):
         return None
@@ -90,12 +94,12 @@ def spans(document: dict[str, Any]) -> list[Span] | None:
 
 
 def from_json(data: bytes) -> list[Span]:
-    """Straight from the bytes, which is several times faster than through a document."""
+    """Read spans straight from the bytes, which is several times faster than decoding a document first."""
     return list(_spans(_decode(data)))
 
 
 def from_protobuf(data: bytes) -> list[Span]:
-    """One export request, or several that each follow their length, as the Collector's file exporter writes them."""
+    """Read one export request, or several that each follow their length, as the Collector's file exporter writes."""
     from google.protobuf.json_format import MessageToDict
     from google.protobuf.message import DecodeError
     from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceRequest
@@ -109,54 +113,66 @@ def from_protobuf(data: bytes) -> list[Span]:
                 continue
         raise ValueError("it is no OTLP export request")
 
-    found, start = [], 0
-    while data[:1] != b"\n" and start < len(data):
+    if not data or data.startswith(b"\n"):  # A bare request opens with this byte, and not with its length.
+        return decoded(data)
+    all_spans: list[Span] = []
+    start = 0
+    while start < len(data):
         end = start + 4 + int.from_bytes(data[start : start + 4])
-        found += decoded(data[start + 4 : end])
+        all_spans += decoded(data[start + 4 : end])
         start = end
-    return found if start else decoded(data)
+    return all_spans
 
 
 def _spans(export: _Export) -> Iterator[Span]:
     for group in (*export.resource_spans, *export.batches, *export.resource_logs):
         resource = _attributes(group.resource.attributes) if group.resource else {}
         for scope in (*group.scope_spans, *group.instrumentation_library_spans, *group.scope_logs):
-            for span in scope.spans:
-                status, parent = span.status, span.parent_span_id
-                yield Span(
-                    plain_id(span.trace_id),
-                    plain_id(span.span_id) if "=" in span.span_id else span.span_id,
-                    plain_id(parent) if parent and "=" in parent else parent or None,
-                    span.name,
-                    int(span.start_time_unix_nano),
-                    int(span.end_time_unix_nano),
-                    _attributes(span.attributes),
-                    [Event(event.name, _attributes(event.attributes)) for event in span.events],
-                    (status.message or "error") if status and status.code in (2, "STATUS_CODE_ERROR") else None,
-                    resource,
-                    False,
-                    span.flags & REMOTE_PARENT == REMOTE_PARENT,
-                )
-            yield from (_log(record) for record in scope.log_records if record.trace_id)
+            for record in scope.spans:
+                yield _span(record, resource)
+            for record in scope.log_records:
+                if record.trace_id:
+                    yield _log_span(record)
 
 
-def _log(record: _Record) -> Span:
-    attributes = _attributes(record.attributes) | {"body": _plain(record.body)}
+def _span(record: _Record, resource: Attributes) -> Span:
+    status = record.status
+    parent = record.parent_span_id or None
+    return Span(
+        trace_id=plain_id(record.trace_id),
+        id=plain_id(record.span_id) if "=" in record.span_id else record.span_id,
+        parent=plain_id(parent) if parent and "=" in parent else parent,
+        name=record.name,
+        start=int(record.start_time_unix_nano),
+        end=int(record.end_time_unix_nano),
+        attributes=_attributes(record.attributes),
+        events=[Event(event.name, _attributes(event.attributes)) for event in record.events],
+        error=(status.message or "error") if status and status.code in (2, "STATUS_CODE_ERROR") else None,
+        resource=resource,
+        entry=record.flags & REMOTE_PARENT == REMOTE_PARENT,
+    )
+
+
+def _log_span(record: _Record) -> Span:
+    attributes = _attributes(record.attributes) | {"body": _json_value(record.body)}
     event = Event(record.event_name or attributes.get("event.name", ""), attributes)
     return Span(plain_id(record.trace_id), plain_id(record.span_id), events=[event], addition=True)
 
 
 def _attributes(pairs: list[_Pair]) -> Attributes:
-    return {pair.key: (pair.value and pair.value.string_value) or _plain(pair.value) for pair in pairs}
+    # Most values are text, which is taken without a call.
+    return {pair.key: (pair.value and pair.value.string_value) or _json_value(pair.value) for pair in pairs}
 
 
-def _plain(value: _Value | None) -> Any:
+def _json_value(value: _Value | None) -> Json:
     if value is None:
         return None
     if value.int_value is not None:
         return value.int_value
     if value.array_value is not None:
-        return [_plain(item) for item in value.array_value.values]
+        return [_json_value(item) for item in value.array_value.values]
     if value.kvlist_value is not None:
         return _attributes(value.kvlist_value.values)
-    return next((v for v in (value.string_value, value.double_value, value.bool_value) if v is not None), None)
+    if value.string_value is not None:
+        return value.string_value
+    return value.bool_value if value.double_value is None else value.double_value

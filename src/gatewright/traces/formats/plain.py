@@ -1,12 +1,22 @@
-"""The plain recorded form: one object a run, with `messages`, or with `query` and `response`."""
+"""The plain recorded form: one object for each run, with `messages`, or with `query` and `response`."""
 
 from datetime import UTC, datetime
-from typing import Any
 
 import msgspec
 
 from gatewright.errors import InputError
-from gatewright.runs import Case, Message, Run, Usage, case_from_row, input_id, parse_messages, to_openai
+from gatewright.runs import (
+    Case,
+    Json,
+    JsonObject,
+    Message,
+    Run,
+    Usage,
+    case_from_row,
+    input_id,
+    parse_messages,
+    to_openai,
+)
 from gatewright.runs.json_values import as_text
 from gatewright.runs.run import Gap
 
@@ -21,37 +31,39 @@ class _Usage(msgspec.Struct, gc=False):
 
 
 class _Row(msgspec.Struct, gc=False):
+    """The keys that describe the run. Json other key belongs to its case."""
+
     case_id: str | int | None = None
     id: str | int | None = None
     trial: int | None = None
-    messages: Any = None
-    history: Any = None
-    response: Any = None
-    tool_calls: list[Any] | None = None
-    tools: list[dict[str, Any]] | None = None
+    messages: Json = None
+    history: Json = None
+    response: Json = None
+    tool_calls: list[Json] | None = None
+    tools: list[JsonObject] | None = None
     route: str | None = None
-    scores: dict[str, Any] | None = None
-    state: Any = None
+    scores: JsonObject | None = None
+    state: Json = None
     usage: _Usage | None = None
     time: datetime | None = None
-    error: Any = None
+    error: Json = None
     trace_id: str | None = None
     conversation_id: str | None = None
     agent_version: str | int | None = None
-    metadata: dict[str, Any] | None = None
+    metadata: JsonObject | None = None
 
 
 RUN_FIELDS = frozenset(_Row.__struct_fields__)
 
 
-def is_plain(document: dict[str, Any]) -> bool:
+def is_plain(document: JsonObject) -> bool:
     return "messages" in document or "response" in document or "case_id" in document
 
 
-def read_plain(document: dict[str, Any]) -> Run:
-    """The run on one line. What cannot be read of it becomes its error, and the rest is still checked."""
+def read_plain(document: JsonObject) -> Run:
+    """Read one recorded run. What cannot be read becomes the run's error, and the rest is still checked."""
     problems: list[str] = []
-    row = _convert(document, problems)
+    row = _typed_row(document, problems)
     run = Run(
         trial=row.trial,
         route=row.route,
@@ -71,44 +83,46 @@ def read_plain(document: dict[str, Any]) -> Run:
     except InputError as error:
         run.missing = ["calls", "reply"]
         problems.append(error.problem)
-    given = row.id if row.case_id is None else row.case_id
-    run.case_id = opening_id(run) if given in (None, "") else str(given)
+    case_id = row.id if row.case_id is None else row.case_id
+    run.case_id = opening_id(run) if case_id in (None, "") else str(case_id)
     try:
         run.case = _case(document, run)
     except InputError as error:
         problems.append(error.problem)
-    run.error = as_text(row.error) if row.error else " ".join(problems) or None
+    run.error = as_text(row.error) if row.error else (" ".join(problems) or None)
     run.unreadable = bool(problems) and not row.error
     return run
 
 
 def opening_id(run: Run) -> str:
-    """The id of a case that opens as the run does. System instructions belong to the agent, not the case."""
+    """Return the id of a case that opens as the run does. System instructions belong to the agent, not the case."""
     opening = next((message for message in run.messages if message.role == "user"), Message("user"))
     history = [message for message in run.history if message.role != "system"]
     return input_id(Case(messages=to_openai([*history, opening])) if history else Case(query=opening.text))
 
 
-def _convert(document: dict[str, Any], problems: list[str]) -> _Row:
+def _typed_row(document: JsonObject, problems: list[str]) -> _Row:
+    """Check the type of each field. A field of the wrong type is left out, and added to `problems`."""
     try:
         return msgspec.convert(document, _Row, strict=False)
     except msgspec.ValidationError as error:
         problem, _, place = str(error).partition(" - at `$.")
         name = next(name for name in sorted(RUN_FIELDS, key=len, reverse=True) if place.startswith(name))
         problems.append(f"{problem} in the field `{name}`.")
-        return _convert(document | {name: None}, problems)
+        return _typed_row(document | {name: None}, problems)
 
 
 def _usage(given: _Usage) -> Usage:
     return Usage(
-        given.prompt_tokens if given.input_tokens is None else given.input_tokens,
-        given.completion_tokens if given.output_tokens is None else given.output_tokens,
-        given.cost,
-        given.latency,
+        input_tokens=given.prompt_tokens if given.input_tokens is None else given.input_tokens,
+        output_tokens=given.completion_tokens if given.output_tokens is None else given.output_tokens,
+        cost=given.cost,
+        latency=given.latency,
     )
 
 
-def _conversation(row: _Row, query: Any) -> tuple[list[Message], list[Gap]]:
+def _conversation(row: _Row, query: Json) -> tuple[list[Message], list[Gap]]:
+    """Return the run's messages, and what is missing from them."""
     if row.messages is not None and row.response is None and row.tool_calls is None:
         messages = parse_messages(row.messages)
         if not messages and not row.error:
@@ -118,11 +132,11 @@ def _conversation(row: _Row, query: Any) -> tuple[list[Message], list[Gap]]:
         return messages, []
     if row.response is None and row.tool_calls is None and not row.error:
         raise InputError("There is neither `messages` nor `response`.")
-    return _from_parts(row, query)
+    return _from_query_and_response(row, query)
 
 
-def _from_parts(row: _Row, query: Any) -> tuple[list[Message], list[Gap]]:
-    """Foundry's other form, in which `query` and `response` are each text or messages."""
+def _from_query_and_response(row: _Row, query: Json) -> tuple[list[Message], list[Gap]]:
+    """Read Foundry's other form, in which `query` and `response` are each text or messages."""
     asked = parse_messages(row.messages or (query if isinstance(query, list) else []))
     if not asked and isinstance(query, str):
         asked = [Message("user", query)]
@@ -134,10 +148,13 @@ def _from_parts(row: _Row, query: Any) -> tuple[list[Message], list[Gap]]:
         answered.append(Message("assistant", as_text(row.response)))
     shows_tools = row.tool_calls is not None or isinstance(row.response, list) or any(m.calls for m in asked)
     missing: list[Gap] = [] if shows_tools else ["calls"]
-    return asked + answered, [*missing, "reply"] if row.response is None else missing
+    if row.response is None:
+        missing.append("reply")
+    return asked + answered, missing
 
 
-def _case(document: dict[str, Any], run: Run) -> Case | None:
+def _case(document: JsonObject, run: Run) -> Case | None:
+    """Make a case of the fields that are recorded beside the run, if there are any."""
     fields = {name: value for name, value in document.items() if name not in RUN_FIELDS}
     if not isinstance(fields.get("query"), str):
         fields.pop("query", None)

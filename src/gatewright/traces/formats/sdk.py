@@ -1,15 +1,15 @@
 """Spans as OpenTelemetry's Python SDK prints them, or as a program dumps their fields."""
 
-from typing import Any
-
+from gatewright.runs import JsonObject
 from gatewright.traces.spans import Event, Span, nanoseconds, plain_id
 
 
-def spans(document: dict[str, Any]) -> list[Span] | None:
+def spans(document: JsonObject) -> list[Span] | None:
     context = document["context"] if isinstance(document.get("context"), dict) else document
     if not ("trace_id" in context and "span_id" in context and "name" in document):
         return None
-    status, resource = document.get("status") or {}, document.get("resource") or {}
+    status = document.get("status") or {}
+    resource: JsonObject = document.get("resource") or {}
     failed = "ERROR" in str(status.get("status_code") or status.get("code"))
     events = document.get("events") or document.get("span_events") or ()
     span = Span(
@@ -21,7 +21,7 @@ def spans(document: dict[str, Any]) -> list[Span] | None:
         end=nanoseconds(document.get("end_time")),
         attributes=document.get("attributes") or {},
         events=[Event(event.get("name") or event["event_name"], event.get("attributes") or {}) for event in events],
-        error=status.get("description") or "error" if failed else None,
+        error=(status.get("description") or "error") if failed else None,
         resource=resource.get("attributes", resource),
     )
     return [span]

@@ -1,24 +1,25 @@
 """Results of tau-bench and tau2-bench. The task id is the case id, and the reward is `scores.reward`."""
 
 from collections.abc import Iterator
-from typing import Any
 
-from gatewright.runs import Run
+from gatewright.runs import Json, JsonObject, Run
 from gatewright.traces.formats.plain import read_plain
 
 CRASHES = {"infrastructure_error", "unexpected_error"}
+"""The reasons for which tau2-bench ends a simulation that are errors."""
+NO_MESSAGES = "The run has no messages."
 
 
-def is_tau(document: dict[str, Any]) -> bool:
+def is_tau(document: JsonObject) -> bool:
     return "traj" in document and "task_id" in document
 
 
-def is_tau2(document: dict[str, Any]) -> bool:
+def is_tau2(document: JsonObject) -> bool:
     return isinstance(document.get("simulations"), list)
 
 
-def read_tau(result: dict[str, Any]) -> Run:
-    crash = None if result["traj"] else _at(result, "info", "error") or "The run has no messages."
+def read_tau(result: JsonObject) -> Run:
+    crash = None if result["traj"] else (_at(result, "info", "error") or NO_MESSAGES)
     actions = _at(result, "info", "task", "actions")
     return read_plain(
         {
@@ -27,17 +28,16 @@ def read_tau(result: dict[str, Any]) -> Run:
             "messages": result["traj"] or [],
             "scores": _reward(result.get("reward")),
             "error": crash,
-            "expected_actions": _expected(actions, "kwargs"),
+            "expected_actions": _expected_actions(actions, "kwargs"),
         }
     )
 
 
-def read_tau2(results: dict[str, Any]) -> Iterator[Run]:
+def read_tau2(results: JsonObject) -> Iterator[Run]:
     actions = {_at(task, "id"): _at(task, "evaluation_criteria", "actions") for task in results.get("tasks") or []}
     for simulation in results["simulations"]:
         messages = _at(simulation, "messages") or []
-        ending = _at(simulation, "termination_reason")
-        crash = ending if ending in CRASHES else None if messages else "The run has no messages."
+        crash = _crash(simulation, messages)
         yield read_plain(
             {
                 "case_id": _at(simulation, "task_id"),
@@ -49,26 +49,34 @@ def read_tau2(results: dict[str, Any]) -> Iterator[Run]:
                 "time": _at(simulation, "start_time"),
                 "agent_version": _at(results, "info", "agent_info", "llm"),
                 "error": crash,
-                "expected_actions": _expected(actions.get(_at(simulation, "task_id")), "arguments"),
+                "expected_actions": _expected_actions(actions.get(_at(simulation, "task_id")), "arguments"),
             }
         )
 
 
-def _at(value: Any, *keys: str) -> Any:
+def _crash(simulation: Json, messages: list[Json]) -> str | None:
+    ending = _at(simulation, "termination_reason")
+    if ending in CRASHES:
+        return str(ending)
+    return None if messages else NO_MESSAGES
+
+
+def _at(value: Json, *keys: str) -> Json:
+    """Follow the keys into nested objects. Return None if one is missing."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value
 
 
-def _reward(reward: Any) -> dict[str, Any]:
+def _reward(reward: Json) -> JsonObject:
     return {} if reward is None else {"reward": reward}
 
 
-def _is_users_tool(message: Any) -> bool:
+def _is_users_tool(message: Json) -> bool:
     return _at(message, "requestor") == "user" or (_at(message, "role") == "user" and bool(message.get("tool_calls")))
 
 
-def _expected(actions: Any, arguments_key: str) -> list[dict[str, Any]] | None:
+def _expected_actions(actions: Json, arguments_key: str) -> list[JsonObject] | None:
     if not isinstance(actions, list):
         return None
     expected = []
@@ -80,7 +88,9 @@ def _expected(actions: Any, arguments_key: str) -> list[dict[str, Any]] | None:
     return expected
 
 
-def _usage(simulation: Any, messages: list[Any]) -> dict[str, Any]:
-    usages = [usage for m in messages if _at(m, "role") == "assistant" and (usage := _at(m, "usage"))]
-    tokens = {key: sum(_at(u, key) or 0 for u in usages) for key in ("prompt_tokens", "completion_tokens") if usages}
+def _usage(simulation: Json, messages: list[Json]) -> JsonObject:
+    usages = [_at(m, "usage") for m in messages if _at(m, "role") == "assistant" and _at(m, "usage")]
+    tokens = {}
+    if usages:
+        tokens = {key: sum(_at(u, key) or 0 for u in usages) for key in ("prompt_tokens", "completion_tokens")}
     return tokens | {"cost": _at(simulation, "agent_cost"), "latency": _at(simulation, "duration")}

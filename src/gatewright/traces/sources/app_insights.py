@@ -13,11 +13,14 @@ from gatewright.traces.sources.files import OnProblem
 
 
 class AppInsightsSource:
+    """The `TraceSource` for Application Insights. A trace is found again by its id alone."""
+
     has_backlog = False
 
     def __init__(self, settings: AppInsightsSettings) -> None:
         self._client = AppInsightsClient(settings)
-        self._lag, self._first_window = timedelta(seconds=settings.lag_seconds), timedelta(hours=settings.first_hours)
+        self._lag = timedelta(seconds=settings.lag_seconds)
+        self._first_window = timedelta(hours=settings.first_hours)
 
     def read_all(self, on_problem: OnProblem, *, since: datetime | None, last_read: datetime | None) -> Iterator[Run]:
         now = datetime.now(UTC)
@@ -30,8 +33,9 @@ class AppInsightsSource:
     def read_new(self, position: ReadPosition, now: float) -> Iterator[TraceBatch]:
         end = _time(now) - self._lag
         start = _time(position.ingested_until) if position.ingested_until else end - self._first_window
-        new = self._client.trace_ids(start, end) if start < end else []
-        for traces in self._client.traces(list(dict.fromkeys([*position.waiting, *new])), start, _time(now)):
+        new_ids = self._client.trace_ids(start, end) if start < end else []
+        ids = list(dict.fromkeys([*position.waiting, *new_ids]))
+        for traces in self._client.traces(ids, start, _time(now)):
             yield TraceBatch(traces=traces)
         position.ingested_until = max(start, end).timestamp()
 

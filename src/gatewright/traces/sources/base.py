@@ -22,12 +22,14 @@ class Mark(Struct):
     tail: str
     """A digest of the bytes before the offset, which shows whether the file was written again."""
     stamp: str
+    """The file's stamp when it was read to its end. It is empty while some of the file is unread."""
 
 
 class Waiting(Struct):
     """A trace that is not yet whole, and so is read again by the next pass."""
 
     since: float
+    """When the trace began to wait, in seconds since 1970."""
     places: list[FileRange]
 
 
@@ -43,6 +45,8 @@ class ReadPosition(Struct, kw_only=True):
 
 
 class TraceSource(Protocol):
+    """A place that traces arrive in: files, or a service."""
+
     has_backlog: bool
     """The last `read_new` left some of what is new unread, so that memory stays flat."""
 

@@ -2,10 +2,12 @@
 
 import hashlib
 import math
+import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
+from typing import IO
 
 import msgspec
 
@@ -13,21 +15,26 @@ from gatewright.errors import InputError
 from gatewright.runs import Run, digest
 from gatewright.traces.reader import Mapper, Trace, TraceBatch, read_runs, read_shards
 from gatewright.traces.sources.base import FileRange, Mark, ReadPosition
-from gatewright.traces.sources.files import LARGEST, OnProblem, expand, files_digest, is_lines, opened
-from gatewright.traces.sources.remote import size_and_stamp
+from gatewright.traces.sources.files import LARGEST, OnProblem, expand, files_digest, is_lines, open_file
+from gatewright.traces.sources.remote import file_status
 from gatewright.traces.sources.shards import Piece, plan_shards
 
 MAX_BYTES = 2**29
 """How many bytes of new lines one `read_new` takes. A longer backlog takes several, so that memory stays flat."""
-TAIL, BLOCK = 2**14, 2**22
+TAIL_BYTES = 2**14
+"""How many bytes before a mark are hashed, to see whether the file was written again."""
+BLOCK_BYTES = 2**22
 
 
 class FileSource:
+    """The `TraceSource` for files, folders and globs, on disk or in an object store."""
+
     def __init__(self, paths: Sequence[Path], mapper: Mapper) -> None:
         self._paths, self._mapper = paths, mapper
         self._files: dict[str, Path] = {}
         """The files that are there now, by fingerprint."""
         self._fingerprints: dict[str, str] = {}
+        """The fingerprint of each file, by its path."""
         self.has_backlog = False
 
     def read_all(self, on_problem: OnProblem, *, since: datetime | None, last_read: datetime | None) -> Iterator[Run]:
@@ -61,43 +68,56 @@ class FileSource:
     def _advance(self, position: ReadPosition) -> list[Piece]:
         """Return what is new in each file, and move the position's marks past it."""
         self._find_files(position)
-        position.files = {name: mark for name, mark in position.files.items() if name in self._files}
-        offsets = {name: mark.offset for name, mark in position.files.items()}
-        unread = sum(max(0, _size(path) - offsets.get(name, 0)) for name, path in self._files.items())
-        share, self.has_backlog = min(1, MAX_BYTES / max(unread, 1)), False
-        return [piece for name, path in self._files.items() if (piece := self._new_piece(position, name, path, share))]
+        position.files = {key: mark for key, mark in position.files.items() if key in self._files}
+        offsets = {fingerprint: mark.offset for fingerprint, mark in position.files.items()}
+        unread = sum(max(0, _size(path) - offsets.get(fingerprint, 0)) for fingerprint, path in self._files.items())
+        share = min(1, MAX_BYTES / max(unread, 1))
+        self.has_backlog = False
+        pieces = [self._new_piece(position, fingerprint, path, share) for fingerprint, path in self._files.items()]
+        return [piece for piece in pieces if piece]
 
     def _pieces(self, places: Iterable[FileRange]) -> list[Piece]:
+        """Return the piece at each place, once, if its file is still there."""
         pieces = {
-            Piece(str(self._files[name]), start, end, line) for name, start, end, line in places if name in self._files
+            Piece(str(self._files[fingerprint]), start, end, line)
+            for fingerprint, start, end, line in places
+            if fingerprint in self._files
         }
         return sorted(pieces, key=_file_order)
 
     def _find_files(self, position: ReadPosition) -> None:
-        unchanged = {mark.stamp: name for name, mark in position.files.items()}
+        unchanged = {mark.stamp: fingerprint for fingerprint, mark in position.files.items()}
         self._files.clear()
-        for path in sorted(
-            expand(self._paths), key=_size
-        ):  # Among copies of one file, the longest comes last and wins.
-            if name := unchanged.get(_stamp(path)) or _fingerprint(path):
-                self._files[name], self._fingerprints[str(path)] = path, name
+        # Among copies of one file, the longest comes last and wins.
+        for path in sorted(expand(self._paths), key=_size):
+            if fingerprint := unchanged.get(_stamp(path)) or _fingerprint(path):
+                self._files[fingerprint] = path
+                self._fingerprints[str(path)] = fingerprint
 
-    def _new_piece(self, position: ReadPosition, name: str, path: Path, share: float) -> Piece | None:
-        mark, stamp = position.files.get(name), _stamp(path)
+    def _new_piece(self, position: ReadPosition, fingerprint: str, path: Path, share: float) -> Piece | None:
+        """Return up to a share of what is new in one file, and move the file's mark past it."""
+        mark = position.files.get(fingerprint)
+        stamp = _stamp(path)
         if mark and mark.stamp == stamp:
             return None
         if not is_lines(path):
-            position.files[name] = Mark(_size(path), 1, "", stamp)
+            position.files[fingerprint] = Mark(offset=_size(path), line=1, tail="", stamp=stamp)
             return None if mark else Piece(str(path))
         try:
             piece, reached_end = _unread(path, mark, share)
-            end, next_line = piece.end or 0, piece.line + _count_lines(path, piece)
-            position.files[name] = Mark(end, next_line, _tail(path, end), stamp if reached_end else "")
+            end = piece.end or 0
+            position.files[fingerprint] = Mark(
+                offset=end,
+                line=piece.line + _count_lines(path, piece),
+                tail=_tail_digest(path, end),
+                stamp=stamp if reached_end else "",
+            )
         except InputError:
             if path.suffix != ".gz":
                 raise
             return None  # It is still being written.
-        self.has_backlog |= not reached_end
+        if not reached_end:
+            self.has_backlog = True
         return piece if piece.start != piece.end else None
 
 
@@ -106,11 +126,12 @@ def _traces_in(batch: TraceBatch) -> list[Trace]:
 
 
 def _as_trace(run: Run, piece: Piece) -> Trace:
-    """A recorded run is known by its content, because several may share a trace id. One with none is given one."""
+    """Make a trace of a recorded run. Its id comes from the run's content, because runs may share a trace id."""
     content = [run.case_id, run.trial, run.time, run.messages]
-    trace_id = digest([run.trace_id, *content] if run.trace_id else [*content, run.source and run.source.line])[:32]
+    identity = [run.trace_id, *content] if run.trace_id else [*content, run.source and run.source.line]
+    trace_id = digest(identity)[:32]
     run.trace_id = run.trace_id or trace_id
-    return Trace(trace_id, [run], True, [piece], is_recorded=True)
+    return Trace(trace_id, [run], has_root=True, pieces=[piece], is_recorded=True)
 
 
 def _file_order(piece: Piece) -> tuple[str, int]:
@@ -118,20 +139,21 @@ def _file_order(piece: Piece) -> tuple[str, int]:
 
 
 def _size(path: Path) -> int:
-    return size_and_stamp(path)[0]
+    return file_status(path).size
 
 
 def _stamp(path: Path) -> str:
-    return size_and_stamp(path)[1]
+    return file_status(path).stamp
 
 
 def _fingerprint(path: Path) -> str | None:
-    """None until the first line is whole."""
-    with suppress(InputError), opened(path) as file:
+    """Hash a file's first line, or all of a file that is read whole. Return None until the first line is whole."""
+    with suppress(InputError), open_file(path) as file:
         if not is_lines(path):
             return files_digest([path])[:20]
-        while (line := file.readline(LARGEST)).isspace():
-            pass
+        line = file.readline(LARGEST)
+        while line.isspace():
+            line = file.readline(LARGEST)
         return hashlib.sha256(line.strip()).hexdigest()[:20] if _is_whole(line) else None
     if path.suffix != ".gz":
         is_lines(path)  # Raises the error again: only a compressed file may be unreadable for a while.
@@ -139,36 +161,48 @@ def _fingerprint(path: Path) -> str | None:
 
 
 def _is_whole(line: bytes) -> bool:
+    """Say whether a line is fully written: it has its line break, or else it is valid JSON."""
     with suppress(ValueError, RecursionError):
         return line.endswith(b"\n") or msgspec.json.decode(line, type=msgspec.Raw) is not None
     return False
 
 
 def _unread(path: Path, mark: Mark | None, share: float) -> tuple[Piece, bool]:
-    """The whole lines after the mark, up to a share of them, and whether that is all. A half-written one waits."""
-    start, line = (mark.offset, mark.line) if mark and _tail(path, mark.offset) == mark.tail else (0, 1)
-    with opened(path) as file:
-        size = file.seek(0, 2)
+    """Return the whole lines after the mark, up to a share of them, and whether that is all of them."""
+    start, line = 0, 1
+    if mark and _tail_digest(path, mark.offset) == mark.tail:
+        start, line = mark.offset, mark.line
+    with open_file(path) as file:
+        size = file.seek(0, os.SEEK_END)
         if share < 1 and path.suffix != ".gz":
             file.seek(start + int((size - start) * share))
             if file.readline().endswith(b"\n") and file.tell() < size:
                 return Piece(str(path), start, file.tell(), line), False
-        back, last = size, b""
-        while b"\n" not in last and back > start:
-            back = file.seek(max(start, back - BLOCK))
-            last = file.read(size - back)
-        last = last.rpartition(b"\n")[2]
-    return Piece(str(path), start, size if not last or _is_whole(last) else size - len(last), line), True
+        last_line = _after_last_break(file, start, size)
+    end = size if _is_whole(last_line) else size - len(last_line)  # A half-written line waits.
+    return Piece(str(path), start, end, line), True
+
+
+def _after_last_break(file: IO[bytes], start: int, size: int) -> bytes:
+    """Return what follows a file's last line break, looking back no further than `start`."""
+    offset = size
+    ending = b""
+    while b"\n" not in ending and offset > start:
+        offset = file.seek(max(start, offset - BLOCK_BYTES))
+        ending = file.read(size - offset)
+    return ending.rpartition(b"\n")[2]
 
 
 def _count_lines(path: Path, piece: Piece) -> int:
-    with opened(path) as file:
+    with open_file(path) as file:
         file.seek(piece.start)
         end = piece.end or 0
-        return sum(file.read(min(BLOCK, end - start)).count(b"\n") for start in range(piece.start, end, BLOCK))
+        return sum(
+            file.read(min(BLOCK_BYTES, end - start)).count(b"\n") for start in range(piece.start, end, BLOCK_BYTES)
+        )
 
 
-def _tail(path: Path, offset: int) -> str:
-    with opened(path) as file:
-        file.seek(max(0, offset - TAIL))
-        return hashlib.sha256(file.read(min(offset, TAIL))).hexdigest()[:16]
+def _tail_digest(path: Path, offset: int) -> str:
+    with open_file(path) as file:
+        file.seek(max(0, offset - TAIL_BYTES))
+        return hashlib.sha256(file.read(min(offset, TAIL_BYTES))).hexdigest()[:16]

@@ -3,40 +3,46 @@
 import codecs
 import gzip
 import hashlib
+import io
 import json
 import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, cast
 
 import msgspec
 
 from gatewright.errors import InputError, quoted
+from gatewright.runs import Json
 from gatewright.traces.sources.remote import matching, open_raw
 
 BINARY_SUFFIXES = (".pb", ".binpb", ".proto", ".protobuf")
 SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", *BINARY_SUFFIXES)
 ROTATED = re.compile(r"(?:[.-]\d[\d-]*)?(?:\.gz)?$")
+"""What log rotation and compression add to the end of a file's name."""
 LARGEST = 512 * 2**20
-"""Of a line, or of a file that is one document, after decompression."""
+"""The most bytes that are read of a line, or of a file that is one document, after decompression."""
+NOT_SPACE = re.compile(r"\S")
+DOCUMENT_START = re.compile(r"(?<=\n)[{\[]")
 
 OnProblem = Callable[[InputError], None]
 
 
 def suffix_of(path: Path) -> str:
-    """Without what compression or log rotation adds."""
+    """Return a file's suffix, without what compression or log rotation adds."""
     return Path(ROTATED.sub("", path.name.lower(), count=1) or "x").suffix
 
 
 def expand(paths: Iterable[str | Path]) -> list[Path]:
-    """The files that the paths name, each once. A folder's hidden files are left out."""
+    """Return the files that the paths name, each once. A folder's hidden files are left out."""
     files: dict[Path, Path] = {}
     for given in map(Path, paths):
-        if not (found := matching(given)):
+        matches = matching(given)
+        if not matches:
             raise InputError("There is no such file. Check the path.", given)
-        for path, below in found.items():
+        for path, below in matches.items():
             inside = [path] if below is None else [file for file in below if _is_data(file.relative_to(path))]
             files.update((file.resolve(), file) for file in inside)
     return list(files.values())
@@ -47,27 +53,28 @@ def _is_data(path: Path) -> bool:
 
 
 def files_digest(paths: Iterable[str | Path]) -> str:
-    """Of the files' content, whatever their names."""
+    """Hash the files' content, whatever their names."""
     whole = hashlib.sha256()
     for path in expand(paths):
         with open_raw(path) as file:
-            whole.update(hashlib.file_digest(cast(Any, file), "sha256").digest())
+            whole.update(hashlib.file_digest(cast(io.BufferedReader, file), "sha256").digest())
     return whole.hexdigest()
 
 
 @contextmanager
-def opened(path: Path) -> Iterator[IO[bytes]]:
+def open_file(path: Path) -> Iterator[IO[bytes]]:
+    """Open a local or remote file, decompressed if it is gzipped. A failure to read it becomes an InputError."""
     try:
         with open_raw(path) as raw:
             yield cast(IO[bytes], gzip.GzipFile(fileobj=raw)) if path.suffix.lower() == ".gz" else raw
     except (OSError, EOFError, zlib.error) as error:
-        raise InputError(
-            f"The file cannot be read: {getattr(error, 'strerror', None) or quoted(error)}.", path
-        ) from None
+        reason = getattr(error, "strerror", None) or quoted(error)
+        raise InputError(f"The file cannot be read: {reason}.", path) from None
 
 
 def read_whole(file: IO[bytes], path: Path) -> bytes:
-    if len(data := file.read(LARGEST + 1)) > LARGEST:
+    data = file.read(LARGEST + 1)
+    if len(data) > LARGEST:
         raise InputError(f"One document is over {LARGEST >> 20} MB. Export it as JSON lines, or in parts.", path)
     return data
 
@@ -80,30 +87,34 @@ def lines_of(file: IO[bytes], path: Path) -> Iterator[bytes]:
 
 
 def is_lines(path: Path) -> bool:
-    """Whether the file can be read a line at a time. If not, it is read whole."""
+    """Say whether the file can be read a line at a time. If not, it is read whole."""
     if suffix_of(path) in (".csv", *BINARY_SUFFIXES):
         return False
-    with opened(path) as file:
+    with open_file(path) as file:
         start = file.read(4096)
-    opening = re.match(rb"\s*(\[|\{\s*\n)", start.removeprefix(codecs.BOM_UTF8))
-    return not opening and json.detect_encoding(start).startswith("utf-8")
+    opens_a_document = re.match(rb"\s*(\[|\{\s*\n)", start.removeprefix(codecs.BOM_UTF8))
+    return not opens_a_document and json.detect_encoding(start).startswith("utf-8")
 
 
-def documents(text: str) -> Iterator[tuple[int, Any]]:
-    """Each JSON value in the text, with its line. What is not JSON is given as a ValueError, up to the next value."""
+def documents(text: str) -> Iterator[tuple[int, Json | ValueError]]:
+    """Yield each JSON value in the text, after its line. What is not JSON, up to the next value, is a ValueError."""
     try:
         yield 1, msgspec.json.decode(text)
         return
     except (ValueError, RecursionError):
         pass
-    decode, line, done = json.JSONDecoder().raw_decode, 1, 0
+    decode = json.JSONDecoder().raw_decode
+    line = 1
+    counted_to = 0
     position = len(text) - len(text.lstrip())
     while position < len(text):
-        line, done = line + text.count("\n", done, position), position
+        line += text.count("\n", counted_to, position)
+        counted_to = position
         try:
             value, end = decode(text, position)
+            following = NOT_SPACE.search(text, end)
         except (ValueError, RecursionError) as error:
-            value, end = ValueError(getattr(error, "msg", "it is nested too deeply")), position
+            value = ValueError(getattr(error, "msg", "it is nested too deeply"))
+            following = DOCUMENT_START.search(text, position + 1)
         yield line, value
-        following = re.compile(r"\S" if end > position else r"(?<=\n)[{\[]").search(text, max(end, position + 1))
         position = following.start() if following else len(text)

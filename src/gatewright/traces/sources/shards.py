@@ -8,21 +8,23 @@ import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import IO
 
 from msgspec import Struct, field
 
-from gatewright.traces.formats.detect import trace_ids
-from gatewright.traces.sources.files import is_lines, lines_of, opened, read_whole
-from gatewright.traces.sources.remote import size_and_stamp
+from gatewright.traces.formats.detect import decode_file, trace_ids_in
+from gatewright.traces.sources.files import is_lines, lines_of, open_file, read_whole
+from gatewright.traces.sources.remote import file_status
 from gatewright.traces.spans import plain_id
 
 SHARD_BYTES = 8 * 2**20
 MIN_SHARDS = 4
-"""With fewer, starting processes costs more than it saves."""
+"""Input of up to this many shards is read as one, because starting processes would cost more than it saves."""
 COMPRESSION = 8
 """Roughly how much a gzipped file grows. Reading one means decompressing up to the place, so its shards are larger."""
 ID_KEYS = (b"traceId", b"traceID", b"trace_id", b"ai.operation.id", b"OperationId", b"operation_Id", b"TraceId")
-ID_PATTERNS = {key: re.compile(b'"' + re.escape(key) + rb'" ?: ?"([^"]+)"') for key in ID_KEYS}
+"""The keys under which the built-in formats keep a trace's id."""
+ID_PATTERNS = [re.compile(b'"' + re.escape(key) + rb'" ?: ?"([^"]+)"') for key in ID_KEYS]
 
 
 class Piece(Struct, frozen=True, gc=False):
@@ -35,44 +37,66 @@ class Piece(Struct, frozen=True, gc=False):
 
 
 class Shard(Struct, gc=False):
+    """What one process reads at a time."""
+
     pieces: list[Piece] = []
     folder: str = field(default_factory=os.getcwd)
-    """What relative paths start from. Another process has its own current folder."""
+    """The folder that relative paths start from. Another process has its own current folder."""
     borrowed: list[Piece] = []
     """Pieces of other shards, from which only the traces in `wanted` are read."""
     wanted: set[str] = set()
     skipped: set[str] = set()
-    """Traces in its own pieces that belong to an earlier shard."""
+    """The traces in this shard's own pieces that belong to an earlier shard."""
 
 
 def plan_shards(pieces: list[Piece]) -> list[Shard]:
+    """Divide the pieces among shards of about `SHARD_BYTES` each."""
     if sum(map(_size, pieces)) <= MIN_SHARDS * SHARD_BYTES:
         return [Shard(pieces)]
-    shards, size = [Shard()], 0
-    owners: dict[int, Shard] = {}
+    shards = [Shard()]
+    size = 0
+    owners: dict[int, Shard] = {}  # By the hash of a trace's id, which takes less memory than the id.
     for whole in pieces:
-        limit = SHARD_BYTES * (COMPRESSION if whole.path.endswith(".gz") else 1)
+        limit = SHARD_BYTES * _growth(whole)
         for piece, length, ids in _scan(whole):
             if size >= limit:
                 shards.append(Shard())
                 size = 0
-            shard, size = shards[-1], size + length
+            shard = shards[-1]
+            size += length
             _extend(shard.pieces, piece)
             for trace_id in ids:
-                if (owner := owners.setdefault(hash(trace_id), shard)) is not shard:
+                owner = owners.setdefault(hash(trace_id), shard)
+                if owner is not shard:
                     shard.skipped.add(trace_id)
                     owner.wanted.add(trace_id)
                     _extend(owner.borrowed, piece)
     return shards
 
 
+def lines_in(piece: Piece, file: IO[bytes], path: Path) -> Iterator[tuple[Piece, bytes]]:
+    """Yield each line of a piece, after the piece that is that line alone."""
+    start = file.seek(piece.start)
+    for number, line in enumerate(lines_of(file, path), piece.line):
+        end = start + len(line)
+        yield Piece(piece.path, start, end, number), line
+        if piece.end is not None and end >= piece.end:
+            return
+        start = end
+
+
+def _growth(piece: Piece) -> int:
+    return COMPRESSION if piece.path.endswith(".gz") else 1
+
+
 def _size(piece: Piece) -> int:
     if piece.end is not None:
         return piece.end - piece.start
-    return size_and_stamp(Path(piece.path))[0] * (COMPRESSION if piece.path.endswith(".gz") else 1)
+    return file_status(Path(piece.path)).size * _growth(piece)
 
 
 def _extend(pieces: list[Piece], piece: Piece) -> None:
+    """Add a piece to a list, as part of the last one if the two touch."""
     last = pieces[-1] if pieces else None
     if last is None or last.path != piece.path or (last.end is not None and last.end < piece.start):
         pieces.append(piece)
@@ -80,22 +104,29 @@ def _extend(pieces: list[Piece], piece: Piece) -> None:
         pieces[-1] = Piece(last.path, last.start, piece.end, last.line)
 
 
-def _scan(piece: Piece) -> Iterator[tuple[Piece, int, set[str]]]:
-    """Each line with its length and the traces that it names, found without decoding it."""
-    path = Path(piece.path)
-    if not is_lines(path):
-        with opened(path) as file:
+def _scan(whole: Piece) -> Iterator[tuple[Piece, int, set[str]]]:
+    """Yield each line of a piece, or all of a file that is read whole, with its length and the traces that it names."""
+    path = Path(whole.path)
+    by_line = is_lines(path)
+    with open_file(path) as file:
+        if not by_line:
             data = read_whole(file, path)
-        yield piece, len(data), trace_ids(data, path)
-        return
-    with opened(path) as file:
-        start, pattern = file.seek(piece.start), ID_PATTERNS[ID_KEYS[0]]
-        for number, line in enumerate(lines_of(file, path), piece.line):
-            if piece.end is not None and start >= piece.end:
-                return
-            if not (ids := pattern.findall(line)) and (b"race" in line or b"peration" in line):
-                pattern = next((other for other in ID_PATTERNS.values() if other.search(line)), pattern)
-                ids = pattern.findall(line)
-            found = {plain_id(value.decode(errors="replace")) for value in set(ids)}
-            yield Piece(piece.path, start, start + len(line), number), len(line), found
-            start += len(line)
+            yield whole, len(data), trace_ids_in(decoded for _, decoded in decode_file(data, path))
+            return
+        finder = _IdFinder()
+        for piece, line in lines_in(whole, file, path):
+            yield piece, len(line), finder.trace_ids(line)
+
+
+class _IdFinder:
+    """Finds the trace ids in a line without decoding it. The key that worked last is tried first."""
+
+    def __init__(self) -> None:
+        self._pattern = ID_PATTERNS[0]
+
+    def trace_ids(self, line: bytes) -> set[str]:
+        ids = self._pattern.findall(line)
+        if not ids and (b"race" in line or b"peration" in line):  # Each of `ID_KEYS` holds one of these.
+            self._pattern = next((pattern for pattern in ID_PATTERNS if pattern.search(line)), self._pattern)
+            ids = self._pattern.findall(line)
+        return {plain_id(value.decode(errors="replace")) for value in set(ids)}
