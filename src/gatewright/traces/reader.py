@@ -13,6 +13,7 @@ from gatewright.store.remote import url_of
 from gatewright.traces.assembly.stitcher import Stitcher
 from gatewright.traces.assembly.trace import has_root, runs_of
 from gatewright.traces.formats.detect import MALFORMED, Decoded, decode_file, decode_line
+from gatewright.traces.formats.plugins import PluginReader, load_readers
 from gatewright.traces.sources.files import OnProblem, expand, is_lines, open_file, read_whole
 from gatewright.traces.sources.shards import Piece, Shard, lines_in, plan_shards
 from gatewright.traces.spans import Span
@@ -104,6 +105,7 @@ def _read_shard_as_json(shard: Shard) -> bytes:
 
 def read_shard(shard: Shard) -> TraceBatch:
     """Read a shard's recorded runs and problems, and each trace that belongs to it."""
+    readers = load_readers(shard.readers)
     batch = TraceBatch()
     spans: dict[str, list[Span]] = defaultdict(list)
     pieces: dict[str, dict[Piece, None]] = defaultdict(dict)  # The inner dict is an ordered set.
@@ -113,7 +115,7 @@ def read_shard(shard: Shard) -> TraceBatch:
             spans[span.trace_id].append(span)
             pieces[span.trace_id][piece] = None
 
-    for piece, line, decoded in _contents(shard.pieces, shard.folder):
+    for piece, line, decoded in _contents(shard.pieces, shard.folder, readers):
         if isinstance(decoded, list):
             keep([span for span in decoded if span.trace_id not in shard.skipped], piece)
         elif isinstance(decoded, Run):
@@ -122,7 +124,7 @@ def read_shard(shard: Shard) -> TraceBatch:
             batch.recorded_pieces.append(piece)
         else:
             batch.problems.append((decoded, piece.path, line))
-    for piece, _, decoded in _contents(shard.borrowed, shard.folder):
+    for piece, _, decoded in _contents(shard.borrowed, shard.folder, readers):
         if isinstance(decoded, list):
             keep([span for span in decoded if span.trace_id in shard.wanted], piece)
     for trace_id in list(spans):
@@ -143,7 +145,7 @@ def read_trace(spans: list[Span], pieces: list[Piece]) -> Trace:
     return Trace(spans[0].trace_id, runs, has_root(spans), pieces)
 
 
-def _contents(pieces: list[Piece], folder: str) -> Iterator[tuple[Piece, int, Decoded]]:
+def _contents(pieces: list[Piece], folder: str, readers: list[PluginReader]) -> Iterator[tuple[Piece, int, Decoded]]:
     """Yield what the pieces hold, each thing after its own piece and its line. Each file is opened once."""
     by_file: dict[str, list[Piece]] = defaultdict(list)
     for piece in pieces:
@@ -152,10 +154,10 @@ def _contents(pieces: list[Piece], folder: str) -> Iterator[tuple[Piece, int, De
         path = Path(name) if url_of(name) else Path(folder, name)
         with open_file(path) as file:
             if parts[0].end is None and not is_lines(path):
-                for number, decoded in decode_file(read_whole(file, path), path):
+                for number, decoded in decode_file(read_whole(file, path), path, readers):
                     yield parts[0], number, decoded
                 continue
             for part in parts:
                 for piece, line in lines_in(part, file, path):
-                    for decoded in decode_line(line):
+                    for decoded in decode_line(line, readers):
                         yield piece, piece.line, decoded

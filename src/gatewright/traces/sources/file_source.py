@@ -13,6 +13,7 @@ import msgspec
 
 from gatewright.errors import InputError
 from gatewright.runs import Run, digest
+from gatewright.traces.formats.plugins import installed_readers, load_readers
 from gatewright.traces.reader import Mapper, Trace, TraceBatch, read_runs, read_shards
 from gatewright.traces.sources.base import FileRange, Mark, ReadPosition
 from gatewright.traces.sources.files import LARGEST, OnProblem, expand, files_digest, is_lines, open_file
@@ -63,6 +64,7 @@ class FileSource:
         return [trace for batch in read_shards(shards, None) for trace in _traces_in(batch) if trace.id in wanted]
 
     def check(self) -> str:
+        load_readers(installed_readers())
         return f"{len(expand(self._paths))} files."
 
     def _advance(self, position: ReadPosition) -> list[Piece]:

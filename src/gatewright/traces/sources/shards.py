@@ -12,7 +12,8 @@ from typing import IO
 
 from msgspec import Struct, field
 
-from gatewright.traces.formats.detect import decode_file, trace_ids_in
+from gatewright.traces.formats.detect import decode_file, decode_line, trace_ids_in
+from gatewright.traces.formats.plugins import PluginReader, installed_readers, load_readers
 from gatewright.traces.sources.files import is_lines, lines_of, open_file, read_whole
 from gatewright.traces.sources.remote import file_status
 from gatewright.traces.spans import plain_id
@@ -47,20 +48,24 @@ class Shard(Struct, gc=False):
     wanted: set[str] = set()
     skipped: set[str] = set()
     """The traces in this shard's own pieces that belong to an earlier shard."""
+    readers: dict[str, str] = {}
+    """The plugins to read with, and the package of each. A worker that lacks one must not read without it."""
 
 
 def plan_shards(pieces: list[Piece]) -> list[Shard]:
     """Divide the pieces among shards of about `SHARD_BYTES` each."""
+    installed = installed_readers()
+    readers = load_readers(installed)
     if sum(map(_size, pieces)) <= MIN_SHARDS * SHARD_BYTES:
-        return [Shard(pieces)]
-    shards = [Shard()]
+        return [Shard(pieces, readers=installed)]
+    shards = [Shard(readers=installed)]
     size = 0
     owners: dict[int, Shard] = {}  # By the hash of a trace's id, which takes less memory than the id.
     for whole in pieces:
         limit = SHARD_BYTES * _growth(whole)
-        for piece, length, ids in _scan(whole):
+        for piece, length, ids in _scan(whole, readers):
             if size >= limit:
-                shards.append(Shard())
+                shards.append(Shard(readers=installed))
                 size = 0
             shard = shards[-1]
             size += length
@@ -104,18 +109,20 @@ def _extend(pieces: list[Piece], piece: Piece) -> None:
         pieces[-1] = Piece(last.path, last.start, piece.end, last.line)
 
 
-def _scan(whole: Piece) -> Iterator[tuple[Piece, int, set[str]]]:
+def _scan(whole: Piece, readers: list[PluginReader]) -> Iterator[tuple[Piece, int, set[str]]]:
     """Yield each line of a piece, or all of a file that is read whole, with its length and the traces that it names."""
     path = Path(whole.path)
     by_line = is_lines(path)
     with open_file(path) as file:
         if not by_line:
             data = read_whole(file, path)
-            yield whole, len(data), trace_ids_in(decoded for _, decoded in decode_file(data, path))
+            yield whole, len(data), trace_ids_in(decoded for _, decoded in decode_file(data, path, readers))
             return
         finder = _IdFinder()
         for piece, line in lines_in(whole, file, path):
-            yield piece, len(line), finder.trace_ids(line)
+            # Only a plugin knows where its format keeps a trace's id, so with one installed each line is decoded.
+            ids = trace_ids_in(decode_line(line, readers)) if readers else finder.trace_ids(line)
+            yield piece, len(line), ids
 
 
 class _IdFinder:
