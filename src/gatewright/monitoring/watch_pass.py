@@ -13,7 +13,7 @@ from gatewright.curation.harvest import redacted_rows
 from gatewright.curation.sampler import Sampler, ranked
 from gatewright.datasets import candidate_rows
 from gatewright.datasets.queue import Entry
-from gatewright.errors import InputError, SetupError, located, shareable_message
+from gatewright.errors import InputError, SetupError, UserCodeError, located, shareable_message
 from gatewright.monitoring.incidents import Alert, Incidents
 from gatewright.monitoring.results import StatusCounts, WatchResult
 from gatewright.monitoring.scores import Score, Scores
@@ -80,7 +80,7 @@ def catch_up(project: Project, contract: Contract, source: TraceSource, now: flo
         moment, failure = time.time() if now is None else now, None
         try:
             tally = WatchPass(project, scorer, source, ledger, moment).score_new()
-        except (InputError, SetupError, OSError) as error:
+        except (InputError, SetupError, UserCodeError, OSError) as error:
             ledger.discard()
             tally, failure = WatchPass(project, scorer, source, ledger, moment).report_failure(error), str(error)
         if tally:
