@@ -77,6 +77,8 @@ class MessageReader:
         self.unanswered: list[Call] = []
         self.orphans: list[Call] = []
         """The results of calls that are not among the messages."""
+        self.unread: list[str] = []
+        """The names of the parts and keys that were not understood."""
         self.step = 0
 
     def add(self, item: JsonObject) -> None:

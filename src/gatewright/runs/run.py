@@ -11,6 +11,8 @@ from gatewright.runs.json_values import Json, JsonObject
 
 Gap = Literal["query", "reply", "calls", "history", "end"]
 """A part of a run that may be missing from its record."""
+HANDOFF = "handoff"
+"""The `type` of a call that only passes the conversation to another agent. A clause sees it only by naming it."""
 
 
 class Call(Struct, omit_defaults=True, gc=False):
@@ -73,6 +75,8 @@ class Run(Struct, omit_defaults=True, kw_only=True, gc=False):
 
     `end` marks a trace whose root span has not arrived.
     """
+    unread: list[str] = []
+    """The names of the parts and keys that were not understood. With any, `missing` has `calls`."""
     case_id: str | None = None
     trial: int | None = None
     trace_id: str | None = None
@@ -111,10 +115,10 @@ class Run(Struct, omit_defaults=True, kw_only=True, gc=False):
 
     @property
     def calls(self) -> list[Call] | None:
-        """The run's calls, in order. This is None if they were not recorded, which differs from calling nothing."""
+        """The run's calls in order, without handoffs. None means not recorded, which differs from calling nothing."""
         if "calls" in self.missing:
             return None
-        return [call for message in self.messages for call in message.calls]
+        return [call for message in self.messages for call in message.calls if call.type != HANDOFF]
 
 
 def total_usage(usages: Iterable[Usage | None]) -> Usage | None:
