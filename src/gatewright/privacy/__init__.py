@@ -1,4 +1,4 @@
-"""Redaction: personal data and secrets give way to stand-ins of the same shape."""
+"""Redaction replaces personal data and secrets with stand-ins of the same shape."""
 
 from gatewright.privacy.redactor import Redactor
 from gatewright.privacy.settings import PrivacySettings

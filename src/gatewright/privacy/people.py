@@ -24,16 +24,18 @@ AMBIGUOUS = frozenset(
     young""".split()  # noqa: SIM905
 )
 """Names that are also everyday words. In lower case they are removed only beside another name."""
-DATES = {name.lower() for name in (*calendar.month_name, *calendar.month_abbr, *calendar.day_name) if name}
+DATE_WORDS = {name.lower() for name in (*calendar.month_name, *calendar.month_abbr, *calendar.day_name) if name}
 NOT_IN_HANDLES = frozenset(f"{PEOPLE}|usr|cust|cus|acct|acc|uid|auth|org|admin|prod|dev".split("|")) | ORDINARY
 
 WORD = r"[^\W\d_]+(?:['’-][^\W\d_]+)*"
-INTRODUCED = re.compile(
+INTRODUCED_NAME = re.compile(
     rf"\b(?:(?:my|his|her|first|last|full) ?(?:sur)?name(?:['’]s| is|:)?|myself|(?:mr|mrs|ms|dr)\.?) +"
     rf"({WORD}(?: {WORD}){{0,2}})",
     re.IGNORECASE,
 )
 HANDLE = re.compile(rf"\b(?:(?:{PEOPLE}) ?id|user ?name)\b[^\n.]{{0,24}}?\b([a-z]+[._][a-z]+[\w.]*\w)", re.IGNORECASE)
+WHOLE_ANSWER = re.compile(rf"\W*(?:it['’]?s |i am |i['’]m )?({WORD}(?: {WORD}){{0,2}})\W*$")
+"""An answer of up to three words, which may follow "it's" or "I am"."""
 STREET_KINDS = (
     "street|st|avenue|ave|road|rd|drive|dr|lane|ln|boulevard|blvd|court|ct|place|pl|way|terrace|crescent|close|"
     "square|highway|hwy|parkway|pkwy|circle|trail|alley|row|plaza"
@@ -54,33 +56,42 @@ REQUESTS: dict[Kind, str] = {
     "number": r"\bssn\b|social security|account number|\bpin\b|zip code|post(?:al)? ?code",
     "phone": r"(?:phone|mobile|contact) number",
 }
+"""The words with which an agent asks a user for each kind of data."""
 
 
 def asked_for(message: str) -> Kind | None:
-    """What a message asks the user to give, so that a bare answer can be read."""
+    """Return the kind of data that a message asks the user for, so that a bare answer can be read."""
     text = message[-300:].lower()
     return next((kind for kind, pattern in REQUESTS.items() if re.search(pattern, text)), None)
 
 
 def find_people(text: str, asked: Kind | None = None) -> Iterator[TextMatch]:
-    if asked == "name" and (found := re.match(rf"\W*(?:it['’]?s |i am |i['’]m )?({WORD}(?: {WORD}){{0,2}})\W*$", text)):
-        yield from _leading_name(found)
+    """Find names, user ids and addresses in a text. `asked` is the kind that the message before it asked for."""
+    if asked == "name" and (answer := WHOLE_ANSWER.match(text)):
+        yield from _leading_name(answer)
     if " " not in text:
         return
-    for found in INTRODUCED.finditer(text):
-        yield from _leading_name(found)
-    yield from (TextMatch(*found.span(1), "handle") for found in HANDLE.finditer(text))
-    for found in STREET.finditer(text):
-        if not NOT_IN_STREETS.intersection((found[1] or "").lower().split()):
-            yield TextMatch(*found.span(), "address")
+    for match in INTRODUCED_NAME.finditer(text):
+        yield from _leading_name(match)
+    yield from (TextMatch(*match.span(1), "handle") for match in HANDLE.finditer(text))
+    for match in STREET.finditer(text):
+        street_name = match[1] or ""
+        if NOT_IN_STREETS.isdisjoint(street_name.lower().split()):
+            yield TextMatch(*match.span(), "address")
 
 
-def _leading_name(found: re.Match[str]) -> Iterator[TextMatch]:
-    """The words up to the first that is ordinary, or that is in lower case after one that is not."""
-    capital = found[1][0].isupper()
-    if not capital and not found.string[1:].replace(" I ", " ").islower() and len(found.string) > 40:
-        return  # One who writes capitals would give a name one.
-    for word in re.finditer(WORD, found[1]):
-        if word[0].lower() in ORDINARY or (capital and word[0].islower()):
+def _leading_name(match: re.Match[str]) -> Iterator[TextMatch]:
+    """Yield the matched words up to the first that is ordinary, or that lacks the capital which the name began with."""
+    words, start, text = match[1], match.start(1), match.string
+    has_capital = words[0].isupper()
+    if not has_capital and len(text) > 40 and _uses_capitals(text):
+        return  # Someone who writes capitals would have given a name one.
+    for word in re.finditer(WORD, words):
+        if word[0].lower() in ORDINARY or (has_capital and word[0].islower()):
             return
-        yield TextMatch(found.start(1) + word.start(), found.start(1) + word.end(), "name")
+        yield TextMatch(start + word.start(), start + word.end(), "name")
+
+
+def _uses_capitals(text: str) -> bool:
+    """Say whether a text has capitals other than its first letter and "I"."""
+    return not text[1:].replace(" I ", " ").islower()

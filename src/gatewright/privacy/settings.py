@@ -4,6 +4,8 @@ from msgspec import Struct
 
 
 class PrivacySettings(Struct, forbid_unknown_fields=True, kw_only=True):
+    """A project's additions to redaction, and its exemptions."""
+
     patterns: list[str] = []
     """More regular expressions whose matches are removed."""
     keys: list[str] = []
