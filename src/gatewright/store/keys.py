@@ -41,6 +41,7 @@ def time_of(key: str) -> datetime | None:
 
 
 def older_than(store: Store, folder: str, days: int) -> list[str]:
+    """List a folder's keys whose ids were made more than `days` ago."""
     oldest = f"{datetime.now(UTC) - timedelta(days):{TIME_FORMAT}}"
     return [key for key in store.list(folder) if TIME_STAMP.match(id_in(key)) and id_in(key) < oldest]
 

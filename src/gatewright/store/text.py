@@ -1,4 +1,4 @@
-"""Text files that users save."""
+"""Reads the text files that users save, with errors that say what to do."""
 
 import json
 from pathlib import Path
@@ -14,14 +14,13 @@ def read_bytes(path: Path) -> bytes:
 
 
 def decode(data: bytes, name: str | Path) -> str:
-    """UTF-8, or the UTF-16 that Windows tools write."""
+    """Decode UTF-8, or the UTF-16 that Windows tools write. `name` is for error messages."""
     try:
         return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(
-            'This is not UTF-8 text. Save it again as UTF-8 (in Excel, "CSV UTF-8").', name, line
-        ) from None
+        problem = 'This is not UTF-8 text. Save it again as UTF-8 (in Excel, "CSV UTF-8").'
+        raise InputError(problem, name, line) from None
 
 
 def read_text(path: Path) -> str:
