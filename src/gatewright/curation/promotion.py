@@ -1,6 +1,6 @@
-"""A person's decision on what enters a dataset."""
+"""Makes a dataset's next version from the cases that a person has approved."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from gatewright.contracts import Contract
 from gatewright.curation.redaction import redact_entries
@@ -15,6 +15,8 @@ from gatewright.project.inputs import contract_if_any
 from gatewright.runs import Case
 from gatewright.runs.case import EXPECTATIONS
 
+MAX_IDS_IN_WARNING = 5
+
 
 def promote(
     dataset: str,
@@ -27,72 +29,104 @@ def promote(
     project: str = ".",
 ) -> PromoteResult:
     """Make the next version: from queued cases, from those accepted in review, or from a decision's failures."""
-    opened = Project(project)
-    versions, queue = Versions(opened.datasets, dataset), Queue(opened.work, dataset)
     if decision:
-        record, archive = Archive(opened.work).find(decision)
-        cases = regression_cases(opened, record, archive, ids, versions.current())
-        return _publish(opened, versions, cases, reviewer, reason or f"Failures of decision {record.id}")
-    chosen = queue.choose(ids or None) if ids or all else list(queue.entries("accepted").values())
-    if not chosen:
-        advice = "Name the cases, or give --all." if queue.entries("waiting") else f"Run `gatewright curate {dataset}`."
-        raise InputError(f"There is nothing to promote. {advice}")
-    promoted = _publish(opened, versions, [entry.case for entry in chosen], reviewer, reason)
-    queue.mark(chosen, "promoted", reviewer, reason)
-    return promoted
+        return _promote_failures(Project(project), dataset, decision, ids, reviewer=reviewer, reason=reason)
+    return _promote_queued(Project(project), dataset, ids, everything=all, reviewer=reviewer, reason=reason)
 
 
 def seal(project: Project, name: str, reviewer: str, note: str | None) -> PromoteResult:
     """Make the edited text the next version. Every case that the latest version lacks is redacted first."""
     versions = Versions(project.datasets, name)
-    if (text := project.datasets.get(versions.text_key)) is None:
-        raise InputError(
-            "There is no such file, so there is nothing to seal.", project.datasets.locate(versions.text_key)
-        )
-    before = {case.id: case for case in latest.cases} if (latest := versions.latest()) else {}
-    cases = versions.edited(text)
+    text = project.datasets.get(versions.text_key)
+    if text is None:
+        path = project.datasets.locate(versions.text_key)
+        raise InputError("There is no such file, so there is nothing to seal.", path)
+    latest = versions.latest()
+    before = {case.id: case for case in latest.cases} if latest else {}
+    cases = versions.cases_in(text)
     edited = [Entry(case=case) for case in cases if before.get(case.id) != case]
-    clean = iter(redact_entries(project, edited) if edited else ())
-    cases = [case if before.get(case.id) == case else next(clean).case for case in cases]
-    dataset = versions.publish(lambda _: cases, _named(reviewer), note or "Sealed an edit", sealing=True)
-    return _outcome(versions, dataset, before, [])
+    redacted = iter(redact_entries(project, edited) if edited else ())
+    cases = [case if before.get(case.id) == case else next(redacted).case for case in cases]
+    dataset = versions.publish(lambda _: cases, _checked_reviewer(reviewer), note or "Sealed an edit", sealing=True)
+    return _summarise(versions, dataset, before, warnings=[])
 
 
-def _publish(project: Project, versions: Versions, cases: list[Case], reviewer: str, note: str | None) -> PromoteResult:
+def _promote_failures(
+    project: Project, name: str, decision_id: str, ids: Sequence[str], *, reviewer: str, reason: str | None
+) -> PromoteResult:
+    versions = Versions(project.datasets, name)
+    decision, archive = Archive(project.work).find(decision_id)
+    cases = regression_cases(project, decision, archive, ids=ids, target=versions.current())
+    return _publish(project, versions, cases, reviewer=reviewer, note=reason or f"Failures of decision {decision.id}")
+
+
+def _promote_queued(
+    project: Project, name: str, ids: Sequence[str], *, everything: bool, reviewer: str, reason: str | None
+) -> PromoteResult:
+    """Promote the queued cases that are named, or every open one, or else those that were accepted in review."""
+    versions = Versions(project.datasets, name)
+    queue = Queue(project.work, name)
+    chosen = queue.choose(ids or None) if ids or everything else list(queue.entries("accepted").values())
+    if not chosen:
+        advice = "Name the cases, or give --all." if queue.entries("waiting") else f"Run `gatewright curate {name}`."
+        raise InputError(f"There is nothing to promote. {advice}")
+    result = _publish(project, versions, [entry.case for entry in chosen], reviewer=reviewer, note=reason)
+    queue.mark(chosen, "promoted", reviewer, reason)
+    return result
+
+
+def _publish(
+    project: Project, versions: Versions, cases: list[Case], *, reviewer: str, note: str | None
+) -> PromoteResult:
+    """Add the cases to the dataset. Each replaces any case that has its id."""
     before: dict[str, Case] = {}
     contract = contract_if_any(project)
 
-    def change(current: list[Case]) -> list[Case]:
+    def add_cases(current: list[Case]) -> list[Case]:
         before.update((case.id, case) for case in current)
         return list((before | {case.id: case for case in cases}).values())
 
-    dataset = versions.publish(change, _named(reviewer), note)
-    return _outcome(versions, dataset, before, list(_warnings(cases, contract)))
+    dataset = versions.publish(add_cases, _checked_reviewer(reviewer), note)
+    return _summarise(versions, dataset, before, warnings=_warnings(cases, contract))
 
 
-def _named(reviewer: str) -> str:
+def _checked_reviewer(reviewer: str) -> str:
     if not reviewer.strip():
         raise InputError("A version needs the name of its reviewer.")
     return reviewer.strip()
 
 
-def _outcome(versions: Versions, dataset: Dataset, before: dict[str, Case], warnings: list[str]) -> PromoteResult:
-    added = sum(case.id not in before for case in dataset.cases)
-    changed = sum(before.get(case.id, case) != case for case in dataset.cases)
-    path = versions.store.locate(versions.key(dataset.manifest.version or 0))
-    return PromoteResult(dataset.manifest.version, added, changed, len(dataset.cases), path, warnings)
+def _summarise(versions: Versions, dataset: Dataset, before: dict[str, Case], warnings: list[str]) -> PromoteResult:
+    return PromoteResult(
+        version=dataset.manifest.version,
+        added=sum(case.id not in before for case in dataset.cases),
+        changed=sum(case.id in before and before[case.id] != case for case in dataset.cases),
+        rows=len(dataset.cases),
+        path=versions.store.locate(versions.key(dataset.manifest.version or 0)),
+        warnings=warnings,
+    )
 
 
-def _warnings(cases: list[Case], contract: Contract | None) -> Iterator[str]:
-    """A case tests nothing if it expects nothing that a clause reads, and no clause holds for every case."""
+def _warnings(cases: list[Case], contract: Contract | None) -> list[str]:
+    ids = _ids_that_test_nothing(cases, contract)
+    if not ids:
+        return []
+    lack = "expect nothing that a clause reads" if contract else "expect nothing"
+    listed = ", ".join(ids[:MAX_IDS_IN_WARNING])
+    if len(ids) > MAX_IDS_IN_WARNING:
+        listed += "…"
+    return [f"{len(ids)} of these cases {lack}, and may test nothing: {listed}"]
+
+
+def _ids_that_test_nothing(cases: list[Case], contract: Contract | None) -> list[str]:
+    """List the cases that expect nothing that a clause reads, and that no clause for every case applies to."""
     clauses = [clause for clause in contract.clauses if clause.treatment != "diagnostic"] if contract else []
-    read = {field for clause in clauses for field in clause.scope.case_fields} if contract else set(EXPECTATIONS)
-    general = [clause for clause in clauses if not clause.scope.case_fields - {"*"}]
+    fields_read = {field for clause in clauses for field in clause.scope.case_fields} if contract else set(EXPECTATIONS)
+    for_every_case = [clause for clause in clauses if not clause.scope.case_fields - {"*"}]
 
     def is_tested(case: Case) -> bool:
-        by_general = any(case.fixtures or not clause.scope.named_tools for clause in general)
-        return by_general or any(getattr(case, name, case.extra.get(name)) is not None for name in read)
+        if case.clause or any(case.fixtures or not clause.scope.named_tools for clause in for_every_case):
+            return True
+        return any(getattr(case, name, case.extra.get(name)) is not None for name in fields_read)
 
-    if idle := [case.id for case in cases if not (case.clause or is_tested(case))]:
-        lack = "expect nothing that a clause reads" if contract else "expect nothing"
-        yield f"{len(idle)} of these cases {lack}, and may test nothing: {', '.join(idle[:5])}{'…' * (len(idle) > 5)}"
+    return [case.id for case in cases if not is_tested(case)]

@@ -1,4 +1,4 @@
-"""Datasets: reading cases from files, and keeping them as immutable versions."""
+"""Reads cases from files, and keeps them as immutable versions of a dataset."""
 
 from gatewright.datasets.formats.columns import read_cases
 from gatewright.datasets.versions import Dataset, Versions, cases_digest

@@ -1,4 +1,4 @@
-"""Exact and near duplicates among cases, in any script.
+"""Finds exact and near duplicates among cases, in any script.
 
 Two cases are duplicates only if all but their wording is the same: history, fixtures, expectations, numbers and
 negations. MinHash then proposes pairs, and a pair counts if it differs by no more than a slip or an added word.
@@ -7,24 +7,29 @@ negations. MinHash then proposes pairs, and a pair counts if it differs by no mo
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from operator import attrgetter
 
 import msgspec
 from rapidfuzz.distance import OSA
 from rensa import RMinHash, RMinHashLSH
 
-from gatewright.privacy.standins import WORD as STAND_IN
+from gatewright.privacy.standins import WORD as STAND_IN_WORD
 from gatewright.runs import Case
 from gatewright.runs.case import EXPECTATIONS
 
 SIMILARITY = 0.7
-PERMUTATIONS, BANDS = 80, 16
+PERMUTATIONS = 80
+BANDS = 16
 SMALL_GROUP = 8
+"""Up to this many texts are compared pair by pair, without MinHash."""
 UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
+"""The letters of Thai, Lao, Japanese and Chinese, which have no spaces. Each counts as a word."""
 TOKEN = re.compile(
     rf"[{UNSPACED}]|-?\d+(?:[.,]\d+)*|[$€£¥₹%<>]|[^\s\d!-/:-@\[-`{{-~\u2000-\u206f\u3000-\u303f¿¡،؟।{UNSPACED}]+"
 )
+STAND_IN = re.compile(STAND_IN_WORD)
+DIGIT = re.compile(r"\d")
 WORD_ENDS = re.compile(r"(?<!\S)\S{1,3}|\S{1,3}(?!\S)")
 DECISIVE = frozenset(
     """no not never without none nothing neither nor cannot cant dont doesnt didnt wont wouldnt isnt arent wasnt werent
@@ -36,93 +41,126 @@ DECISIVE = frozenset(
 )
 """Words that change what is asked, however alike the rest is."""
 
-_circumstances = attrgetter("messages", "turns", "context", "fixtures", "tool_definitions", "must_pass", "clause",
+_all_but_wording = attrgetter("messages", "turns", "context", "fixtures", "tool_definitions", "must_pass", "clause",
     "consequence_class", "release_treatment", "evidence_required", *EXPECTATIONS)  # fmt: skip
 _encode = msgspec.json.Encoder(order="sorted").encode
-_stand_in, _digit = re.compile(STAND_IN), re.compile(r"\d")
 
 
 def words_of(text: str) -> list[str]:
-    """Without case, punctuation or the differences between stand-ins."""
+    """Split a text into words, dropping letter case, punctuation and the differences between stand-ins."""
     text = unicodedata.normalize("NFKC", text).casefold().replace("'", "").replace("’", "")
-    return TOKEN.findall(_stand_in.sub("anon", text))
+    return TOKEN.findall(STAND_IN.sub("anon", text))
 
 
 def originals(cases: Sequence[Case]) -> list[int | None]:
-    """For each case, the place of an earlier one that it repeats."""
-    found: list[int | None] = [None] * len(cases)
-    groups: dict[object, dict[str, int]] = defaultdict(dict)
-    for place, case in enumerate(cases):
+    """Return, for each case, the index of the earlier case that it repeats, or None if it repeats none."""
+    original_of: list[int | None] = [None] * len(cases)
+    # The cases of a group differ only in wording. Each wording is held with the index of its first case.
+    groups: dict[tuple[bytes, tuple[str, ...]], dict[str, int]] = defaultdict(dict)
+    for index, case in enumerate(cases):
         words = words_of(case.query or "")
         text = " ".join(words) or case.query or ""
-        is_plain = DECISIVE.isdisjoint(words) and not _digit.search(text)
-        decisive = () if is_plain else tuple(word for word in words if word in DECISIVE or word[-1].isdigit())
-        if (first := groups[_encode(_circumstances(case)), decisive].setdefault(text, place)) != place:
-            found[place] = first
+        group = groups[_encode(_all_but_wording(case)), _decisive_words(words, text)]
+        first = group.setdefault(text, index)
+        if first != index:
+            original_of[index] = first
     for group in groups.values():
-        texts, places = list(group), list(group.values())
-        for index, earlier in enumerate(_candidates(texts) if len(texts) > 1 else ()):
-            if earlier:
-                kept = (other for other in earlier if _is_near(texts[index], texts[other]))
-                found[places[index]] = next((places[other] for other in kept), None)
-    for place, copied in enumerate(found):  # A copy of a copy repeats the original.
-        if copied is not None and found[copied] is not None:
-            found[place] = found[copied]
-    return found
+        if len(group) > 1:
+            for index, earlier in _near_duplicates(group):
+                original_of[index] = earlier
+    for index, original in enumerate(original_of):  # A copy of a copy repeats the original.
+        if original is not None and original_of[original] is not None:
+            original_of[index] = original_of[original]
+    return original_of
 
 
 def nearest(case: Case, others: Sequence[Case], count: int) -> list[Case]:
-    """The cases that are worded most alike."""
-    own = _shingles(" ".join(words_of(question_of(case))))
-    scored = [(_jaccard(own, _shingles(" ".join(words_of(question_of(other))))), other) for other in others]
+    """Return up to `count` of the others that are worded most like the case."""
+    shingles = _question_shingles(case)
+    scored = [(_jaccard(shingles, _question_shingles(other)), other) for other in others]
     return [other for score, other in sorted(scored, key=lambda pair: -pair[0])[:count] if score > 0]
 
 
 def question_of(case: Case) -> str:
+    """Return what the user asks in a case: its query, or its turns, or the last of the user's messages."""
     last = next((m.get("content") for m in reversed(case.messages or []) if m.get("role") == "user"), "")
     return case.query or " ".join(case.turns or []) or str(last)
 
 
-def _candidates(texts: list[str]) -> list[list[int]]:
+def _decisive_words(words: list[str], text: str) -> tuple[str, ...]:
+    """Pick the numbers and negations from a text's words."""
+    if DECISIVE.isdisjoint(words) and not DIGIT.search(text):  # Most have none, and this is the quick way to tell.
+        return ()
+    return tuple(word for word in words if word in DECISIVE or word[-1].isdigit())
+
+
+def _near_duplicates(index_of_text: dict[str, int]) -> Iterator[tuple[int, int]]:
+    """Yield the index of each text that nearly repeats an earlier one, with the index of the first such."""
+    texts = list(index_of_text)
+    for text, proposed in zip(texts, _propose_earlier(texts), strict=True):
+        for position in proposed:
+            if _is_near(text, texts[position]):
+                yield index_of_text[text], index_of_text[texts[position]]
+                break
+
+
+def _propose_earlier(texts: list[str]) -> list[list[int]]:
+    """List, for each text, the positions of the earlier texts that may be near it."""
     if len(texts) <= SMALL_GROUP:
-        return [list(range(index)) for index in range(len(texts))]
+        return [list(range(position)) for position in range(len(texts))]
     hashes = RMinHash.from_token_sets(map(_word_ends, texts), PERMUTATIONS, 1)
-    index = RMinHashLSH(SIMILARITY, PERMUTATIONS, BANDS)
-    index.insert_many(hashes)
-    return [sorted(other for other in found if other < own) for own, found in enumerate(index.query_all(hashes))]
+    table = RMinHashLSH(SIMILARITY, PERMUTATIONS, BANDS)
+    table.insert_many(hashes)
+    return [sorted(other for other in alike if other < own) for own, alike in enumerate(table.query_all(hashes))]
 
 
 def _word_ends(text: str) -> list[str]:
-    """A slip changes one end of one word. These are a quarter as many as the shingles, and as good for proposing."""
+    """Return the first and last three letters of each word, of which a slip changes only one.
+
+    They are a quarter as many as the shingles, and as good for proposing pairs.
+    """
     return WORD_ENDS.findall(text) or [text]
 
 
 def _shingles(text: str) -> list[str]:
+    """Return every run of four characters in a text."""
     return [text[start : start + 4] for start in range(len(text) - 3)] or [text]
 
 
+def _question_shingles(case: Case) -> list[str]:
+    return _shingles(" ".join(words_of(question_of(case))))
+
+
 def _jaccard(first: list[str], second: list[str]) -> float:
-    ours, theirs = set(first), set(second)
-    shared = len(ours & theirs)
-    return shared / (len(ours) + len(theirs) - shared)
+    first_set, second_set = set(first), set(second)
+    shared = len(first_set & second_set)
+    return shared / (len(first_set) + len(second_set) - shared)
 
 
 def _is_near(first: str, second: str) -> bool:
-    """Alike, with no word in place of another and none moved: "from A to B" is not "from B to A"."""
-    ours, theirs = first.split(), second.split()
-    while ours and theirs and ours[-1] == theirs[-1]:
-        del ours[-1], theirs[-1]
-    same = next(
-        (n for n, pair in enumerate(zip(ours, theirs, strict=False)) if pair[0] != pair[1]), min(len(ours), len(theirs))
-    )
-    ours, theirs = sorted((ours[same:], theirs[same:]), key=len)
-    if ours and _is_slip("".join(ours), "".join(theirs)):
+    """Say whether two texts are alike, with no word replaced and none moved: "from A to B" is not "from B to A"."""
+    shorter, longer = _differing_words(first.split(), second.split())
+    if shorter and _is_slip("".join(shorter), "".join(longer)):
         return len(first) > 12
-    rest = iter(theirs)
-    is_addition = len(theirs) - len(ours) <= 2 and all(word in rest for word in ours)
+    remaining = iter(longer)  # Each `in` goes on from the last, so the words must come in the same order.
+    is_addition = len(longer) - len(shorter) <= 2 and all(word in remaining for word in shorter)
     return is_addition and _jaccard(_shingles(first), _shingles(second)) >= SIMILARITY
 
 
+def _differing_words(first: list[str], second: list[str]) -> tuple[list[str], list[str]]:
+    """Cut off the words with which both lists end and start. Return what is left of each, the shorter first."""
+    while first and second and first[-1] == second[-1]:
+        del first[-1], second[-1]
+    start = 0
+    for first_word, second_word in zip(first, second, strict=False):
+        if first_word != second_word:
+            break
+        start += 1
+    first, second = first[start:], second[start:]
+    return (first, second) if len(first) <= len(second) else (second, first)
+
+
 def _is_slip(first: str, second: str) -> bool:
-    """One letter wrong, added, dropped or swapped, in a word long enough that this makes no other word."""
-    return OSA.distance(first, second, score_cutoff=1) <= (max(len(first), len(second)) >= 4)
+    """Say whether one letter is wrong, added, dropped or swapped, in a word too long for that to make another word."""
+    allowed = 1 if max(len(first), len(second)) >= 4 else 0
+    return OSA.distance(first, second, score_cutoff=1) <= allowed

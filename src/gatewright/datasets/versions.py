@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from gatewright.datasets.formats.columns import distinct, to_cases
 from gatewright.datasets.formats.readers import json_rows
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 
 NAME = re.compile(r"\w[\w.-]{0,99}")
 CONFLICT_MARKS = re.compile(rb"^(?:<{7}|={7}|>{7}).*$|^\|{7}(?s:.*?)^={7}", re.MULTILINE)
+"""The lines that git adds around a merge conflict, and the common ancestor's part of it."""
 
 
 class Forgotten(Struct):
@@ -38,22 +40,25 @@ class Forgotten(Struct):
 
 
 class Manifest(Struct, kw_only=True):
+    """The facts about a version, which are stored in its file's footer."""
+
     name: str
     version: int | None = None
-    """None for cases that were read straight from a file."""
+    """The version's number, or None for cases that were read straight from a file."""
     digest: str
     parent: str | None = None
+    """The digest of the version that this one was made from."""
     owner: str | None = None
     reviewer: str | None = None
     note: str | None = None
     created: datetime | None = None
     sealed: bool = False
-    """It was made from the edited text."""
+    """The version was made from an edited `cases.jsonl`."""
     forgotten: list[Forgotten] = []
 
     @property
     def digests(self) -> list[str]:
-        """Its own, and those that it had before cases were forgotten."""
+        """The version's digest, and those that it had before cases were forgotten."""
         return [self.digest, *(note.digest_before for note in self.forgotten)]
 
 
@@ -73,6 +78,7 @@ class Dataset(Struct):
 
 
 def cases_digest(cases: Sequence[Case]) -> str:
+    """Hash the cases, whatever their order."""
     return digest(sorted(cases, key=lambda case: case.id))
 
 
@@ -80,33 +86,41 @@ def as_jsonl(cases: Sequence[Case]) -> bytes:
     return msgspec.json.Encoder().encode_lines(map(case_to_row, cases))
 
 
+def as_parquet(dataset: Dataset) -> bytes:
+    return to_parquet(dataset.cases, Case, msgspec.to_builtins(dataset.manifest))
+
+
 def checked_name(name: str) -> str:
+    """Return a dataset's name, and refuse one that is not safe as the name of a folder."""
     if not NAME.fullmatch(name):
         raise InputError(f"`{name}` cannot name a dataset. Use letters, digits, `_`, `-` and `.`.")
     return name
 
 
 class Versions:
+    """The stored versions of one dataset."""
+
     def __init__(self, store: Store, name: str) -> None:
-        self.store, self.name = store, checked_name(name)
+        self.store = store
+        self.name = checked_name(name)
         self.text_key = f"{name}/cases.jsonl"
 
     def key(self, number: int) -> str:
         return f"{self.name}/v{number:04}.parquet"
 
     def numbers(self) -> list[int]:
-        found = (re.fullmatch(r"[^/]+/v(\d+)\.parquet", key) for key in self.store.list(self.name))
-        return sorted(int(match[1]) for match in found if match)
+        matches = (re.fullmatch(r"[^/]+/v(\d+)\.parquet", key) for key in self.store.list(self.name))
+        return sorted(int(match[1]) for match in matches if match)
 
     def read(self, number: int) -> Dataset:
-        """A version, checked against its digest."""
-        place = self.store.locate(self.key(number))
+        """Read a version, and check it against its digest."""
+        location = self.store.locate(self.key(number))
         if (data := self.store.get(self.key(number))) is None:
             known = ", ".join(map(str, self.numbers())) or "none"
             raise InputError(f"The dataset `{self.name}` has no version {number}. It has: {known}.")
-        dataset = Dataset(msgspec.convert(read_metadata(data, place), Manifest), from_parquet(data, Case, place))
+        dataset = Dataset(msgspec.convert(read_metadata(data, location), Manifest), from_parquet(data, Case, location))
         if dataset.manifest.version != number or dataset.manifest.digest != cases_digest(dataset.cases):
-            raise StoreError(f"{place} is not the version that was stored there. Restore it from git or a backup.")
+            raise StoreError(f"{location} is not the version that was stored there. Restore it from git or a backup.")
         return dataset
 
     def latest(self) -> Dataset | None:
@@ -114,31 +128,34 @@ class Versions:
         return self.read(numbers[-1]) if numbers else None
 
     def current(self) -> Dataset | None:
-        """The latest version, unless the text has an edit that it lacks."""
-        lagging = self._markers()
+        """Return the latest version. Raise an error if the text has an edit that no version holds."""
+        was_publishing = bool(self._markers())
         latest = self.latest()
         text = self.store.get(self.text_key)
         if text is None or (latest and text == as_jsonl(latest.cases)):
             return latest
-        written = cases_digest(self.edited(text))
-        if latest and written == latest.manifest.digest and not CONFLICT_MARKS.search(text):
+        text_digest = cases_digest(self.cases_in(text))
+        if latest and text_digest == latest.manifest.digest and not CONFLICT_MARKS.search(text):
             return latest
-        if (lagging or self._markers()) and any(self.read(n).manifest.digest == written for n in self.numbers()):
+        may_lag = was_publishing or self._markers()
+        if may_lag and any(self.read(number).manifest.digest == text_digest for number in self.numbers()):
             return self.latest()
-        if self.numbers()[-1:] != ([latest.manifest.version] if latest else []):  # One was made meanwhile.
+        number_read = latest.manifest.version if latest else None
+        if max(self.numbers(), default=None) != number_read:  # Another version was made meanwhile.
             return self.current()
         advice = f"Run `gatewright dataset seal {self.name} --reviewer NAME` to make it the next version."
         raise InputError(f"It has an edit that no version holds. {advice}", self.store.locate(self.text_key))
 
     def load(self, number: int | None = None) -> Dataset:
+        """Return the version of that number, or else the current one. Raise an error if there is no such dataset."""
         dataset = self.current() if number is None else self.read(number)
         if dataset is None:
             names = {key.partition("/")[0] for key in self.store.list() if key.endswith(".parquet")}
             raise InputError(f"There is no dataset or file `{self.name}`. {suggest(self.name, names)}")
         return dataset
 
-    def edited(self, text: bytes) -> list[Case]:
-        """The cases in the text. Of a merge conflict, both sides are kept."""
+    def cases_in(self, text: bytes) -> list[Case]:
+        """Read the cases in the text of `cases.jsonl`. Both sides of a merge conflict are kept."""
         path = Path(self.store.locate(self.text_key))
         return distinct(to_cases(json_rows(CONFLICT_MARKS.sub(b"", text), path), path), path)
 
@@ -148,23 +165,25 @@ class Versions:
         """Make the next version from the latest one's cases. If `change` changes nothing, none is made."""
         while True:
             parent = self.latest() if sealing else self.current()
-            before = parent.cases if parent else []
             number = (parent.manifest.version or 0) + 1 if parent else 1
-            known = {case.id: case.dataset_version for case in before}
-            cases = [
-                msgspec.structs.replace(case, dataset_version=known.get(case.id, number)) for case in change(before)
-            ]
+            cases = _changed_cases(parent.cases if parent else [], change, number)
             manifest = Manifest(
-                name=self.name, version=number, digest=cases_digest(cases), reviewer=reviewer, note=note
+                name=self.name,
+                version=number,
+                digest=cases_digest(cases),
+                parent=parent.manifest.digest if parent else None,
+                owner=parent.manifest.owner if parent else reviewer,
+                reviewer=reviewer,
+                note=note,
+                created=datetime.now(UTC),
+                sealed=sealing,
             )
-            manifest.created, manifest.sealed = datetime.now(UTC), sealing
-            manifest.parent = parent.manifest.digest if parent else None
-            manifest.owner = parent.manifest.owner if parent else reviewer
             if parent and manifest.digest == manifest.parent and not (sealing and self._is_branched(number - 1)):
                 self.write_text()
                 return parent
-            if self._create(Dataset(manifest, cases), number):
-                return Dataset(manifest, cases)
+            dataset = Dataset(manifest, cases)
+            if self._create(dataset, number):
+                return dataset
 
     def write_text(self) -> None:
         """Bring the text up to the latest version, even if another is made meanwhile."""
@@ -174,27 +193,37 @@ class Versions:
             written = numbers
 
     def _create(self, dataset: Dataset, number: int) -> bool:
+        """Store a version and its text unless another curator took the number first, and say whether it was stored."""
         marker = f"{self.name}/.publishing/{datetime.now(UTC):%Y%m%d%H%M}-{os.urandom(6).hex()}"
         self.store.create(marker, b"")
-        created = self.store.create(self.key(number), encode(dataset))
-        if created:
-            self.write_text()
-        for other in self._markers() if created else [marker]:
-            # One of an earlier minute was left by a curator who was interrupted.
-            if other == marker or int(other[-25:-13]) < int(marker[-25:-13]) - 1:
-                self.store.delete(other)
-        return created
-
-    def _is_branched(self, latest: int) -> bool:
-        """Whether, since the last seal, a version was made from another than the one that now stands before it."""
-        later = self.read(latest).manifest
-        if later.sealed or latest - 1 not in self.numbers():
+        if not self.store.create(self.key(number), as_parquet(dataset)):
+            self.store.delete(marker)
             return False
-        return later.parent not in self.read(latest - 1).manifest.digests or self._is_branched(latest - 1)
+        self.write_text()
+        for other in self._markers():
+            was_abandoned = _minute_of(other) < _minute_of(marker) - 1  # Its curator was interrupted.
+            if other == marker or was_abandoned:
+                self.store.delete(other)
+        return True
+
+    def _is_branched(self, number: int) -> bool:
+        """Say whether any version from the last seal up to `number` has another parent than the one now before it."""
+        manifest = self.read(number).manifest
+        if manifest.sealed or number - 1 not in self.numbers():
+            return False
+        return manifest.parent not in self.read(number - 1).manifest.digests or self._is_branched(number - 1)
 
     def _markers(self) -> list[str]:
+        """List the markers of versions that are being published, whose text may not have been written yet."""
         return self.store.list(f"{self.name}/.publishing")
 
 
-def encode(dataset: Dataset) -> bytes:
-    return to_parquet(dataset.cases, Case, msgspec.to_builtins(dataset.manifest))
+def _changed_cases(cases: list[Case], change: Callable[[list[Case]], list[Case]], number: int) -> list[Case]:
+    """Apply a change. Each case keeps the version in which it first appeared, and a new one gets `number`."""
+    first_version = {case.id: case.dataset_version for case in cases}
+    return [replace(case, dataset_version=first_version.get(case.id, number)) for case in change(cases)]
+
+
+def _minute_of(marker: str) -> int:
+    """Return the time in a marker's name, as the number YYYYMMDDHHMM."""
+    return int(marker.rpartition("/")[2].partition("-")[0])

@@ -1,14 +1,13 @@
-"""Rows to cases. Column names may be written as people write them; values are never retyped."""
+"""Turns rows into cases. Column names may be written as people write them; values are never retyped."""
 
 import functools
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
 
 from gatewright.datasets.formats.readers import QUERY_ALIASES, READERS, Cells, Rows
 from gatewright.errors import InputError, quoted
-from gatewright.runs import Case, case_from_row, parse_messages, parse_result
+from gatewright.runs import Case, Json, JsonObject, case_from_row, parse_messages, parse_result
 from gatewright.runs.case import CASE_FIELDS
 from gatewright.store.text import read_bytes
 
@@ -20,16 +19,18 @@ ALIASES = {
     "consequence_class": ("class",),
     "release_treatment": ("treatment",),
 }
-LISTS = {"expected_actions", "allowed_tools", "prohibited_tools", "evidence_required"}
-STRUCTURED = LISTS | {"messages", "turns", "tool_definitions", "fixtures", "expected_findings", "expected_state"}
-STRUCTURED |= {"expected_authority", "expected_tool_behavior", "expected_escalation"}
+LIST_FIELDS = {"expected_actions", "allowed_tools", "prohibited_tools", "evidence_required"}
+JSON_FIELDS = LIST_FIELDS | {"messages", "turns", "tool_definitions", "fixtures", "expected_findings", "expected_state"}
+JSON_FIELDS |= {"expected_authority", "expected_tool_behavior", "expected_escalation"}
+"""The fields whose cells may hold JSON."""
 FLAGS = dict.fromkeys(("true", "yes", "y", "x", "1", "wahr", "vrai", "verdadero"), True)
 FLAGS |= dict.fromkeys(("false", "no", "n", "0", "falsch", "faux", "falso"), False)
 FORMULA_GUARD = re.compile(r"^'(?='*[=+\-@\t\r])")
+"""The apostrophe that an export puts before a cell which a spreadsheet would run as a formula."""
 
 
 def read_cases(path: Path) -> list[Case]:
-    """The cases of a file, in order. Their ids may repeat."""
+    """Read the cases of a file, in order. Their ids may repeat."""
     data = read_bytes(path)
     if (reader := READERS.get(path.suffix.lower())) is None:
         raise InputError(f"Cases are read from these kinds of file: {', '.join(READERS)}.", path)
@@ -40,17 +41,19 @@ def read_cases(path: Path) -> list[Case]:
 
 
 def to_cases(rows: Rows, path: Path) -> list[Case]:
-    cases = []
-    for line, row in rows:
-        try:
-            cases.append(_case(row))
-        except InputError as error:
-            raise InputError(error.problem, path, line) from None
-    return cases
+    return [to_case(row, path, line) for line, row in rows]
+
+
+def to_case(row: Json, path: Path, line: int | None = None) -> Case:
+    """Make a case of one row. `path` and `line` are for error messages."""
+    try:
+        return _checked_case(row)
+    except InputError as error:
+        raise InputError(error.problem, path, line) from None
 
 
 def distinct(cases: Iterable[Case], path: Path) -> list[Case]:
-    """Each case once. Two different cases with one id are an error, because cases pair by id."""
+    """Return each case once. Two different cases with one id are an error, because cases are paired by id."""
     by_id: dict[str, Case] = {}
     for case in cases:
         if by_id.setdefault(case.id, case) != case:
@@ -58,18 +61,12 @@ def distinct(cases: Iterable[Case], path: Path) -> list[Case]:
     return list(by_id.values())
 
 
-def _case(row: Any) -> Case:
-    row = {"query": row} if isinstance(row, str) else row
+def _checked_case(row: Json) -> Case:
+    if isinstance(row, str):
+        row = {"query": row}
     if not isinstance(row, dict):
         raise InputError("A case must be an object with a `query`.")
-    fields = dict(zip(_field_names(tuple(row)), row.values(), strict=True))
-    if isinstance(row, Cells):
-        fields = {name: FORMULA_GUARD.sub("", value) for name, value in fields.items()}
-    for name, value in fields.items():
-        fields[name] = _typed(name, value) if isinstance(value, str) else value
-    if isinstance(fields.get("query"), list):  # Foundry allows a conversation here.
-        fields["messages"] = fields.pop("query")
-    case = case_from_row(fields)
+    case = case_from_row(_fields(row))
     if case.messages and not any(message.role == "user" for message in parse_messages(case.messages)):
         raise InputError("`messages` has no user turn to run. Add one.")
     if not ((case.query or "").strip() or case.messages or case.turns):
@@ -78,29 +75,51 @@ def _case(row: Any) -> Case:
     return case
 
 
+def _fields(row: JsonObject) -> JsonObject:
+    """Give a row's values the names and the types of a case's fields."""
+    fields = dict(zip(_field_names(tuple(row)), row.values(), strict=True))
+    if isinstance(row, Cells):
+        fields = {name: FORMULA_GUARD.sub("", value) for name, value in fields.items()}
+    for name, value in fields.items():
+        if isinstance(value, str):
+            fields[name] = _parse_text(name, value)
+    if isinstance(fields.get("query"), list):  # Foundry allows a conversation here.
+        fields["messages"] = fields.pop("query")
+    return fields
+
+
 @functools.lru_cache(maxsize=256)
 def _field_names(columns: tuple[str, ...]) -> list[str]:
-    plain = [re.sub(r"[\s-]+", "_", column.strip().lower()) for column in columns]
-    names = [name if name in CASE_FIELDS and name not in columns else c for name, c in zip(plain, columns, strict=True)]
+    """Return the field that each column stands for, as `must_pass` for "Must pass". Other columns keep their names."""
+    plain_names = [re.sub(r"[\s-]+", "_", column.strip().lower()) for column in columns]
+    names = [
+        plain if plain in CASE_FIELDS and plain not in columns else column
+        for plain, column in zip(plain_names, columns, strict=True)
+    ]
+    has_conversation = "messages" in names or "turns" in names
     for field, aliases in ALIASES.items():
-        alias = next((alias for alias in aliases if alias in plain), None)
-        if alias and field not in names and not (field == "query" and {"messages", "turns"} & set(names)):
-            names[plain.index(alias)] = field
+        if field in names or (field == "query" and has_conversation):
+            continue
+        if alias := next((alias for alias in aliases if alias in plain_names), None):
+            names[plain_names.index(alias)] = field
     return names
 
 
-def _typed(name: str, text: str) -> Any:
-    """Text in a field that takes something else."""
+def _parse_text(name: str, text: str) -> Json:
+    """Read text as what its field takes: a flag, one of a few words, JSON or a list. Other fields keep their text."""
     if name in ("must_pass", "expected_escalation") and text.lower() in FLAGS:
         return FLAGS[text.lower()]
-    if name in ("origin", "release_treatment", "consequence_class"):
-        return (text.upper() if name == "consequence_class" else text.lower()) or None
-    if name not in STRUCTURED:
+    if name in ("origin", "release_treatment"):
+        return text.lower() or None
+    if name == "consequence_class":
+        return text.upper() or None
+    if name not in JSON_FIELDS:
         return text
     if text.startswith(("[", "{")):
-        if isinstance(value := parse_result(text), str):
+        value = parse_result(text)
+        if isinstance(value, str):
             raise InputError(f'`{name}` is not valid JSON. Check its brackets, and use straight quotes (").')
         return value
-    if name in LISTS:
+    if name in LIST_FIELDS:
         return re.findall(r"[^\s,;|]+", text) or None
     return text.splitlines() if name == "turns" else text or None

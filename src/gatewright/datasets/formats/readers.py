@@ -1,4 +1,4 @@
-"""Each kind of case file as rows, with the line that each came from."""
+"""Reads each kind of case file as rows, with the line that each came from."""
 
 import csv
 import io
@@ -6,17 +6,25 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from datetime import date, time, timedelta
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from gatewright.errors import InputError, quoted
+from gatewright.runs import Json, JsonObject
 from gatewright.store.text import decode
 
-Rows = Iterator[tuple[int, Any]]
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet
+
+Rows = Iterator[tuple[int, Json]]
+"""The rows of a file, each after its line number."""
 QUERY_ALIASES = ("question", "input", "prompt", "utterance", "text")
-TITLE_ROWS = 10
+HEADER_REACH = 10
+"""A table's header is sought in this many rows, since a title may stand above it."""
 BULLET = re.compile(r"(?:[-*+•]|\d+[.)])\s+(?:\[[ xX]\]\s+)?")
+HEADING = re.compile(r"#+\s.*|.{1,60}:|\*\*.*\*\*")
+UNDERLINE = re.compile(r"\s*(===+|---+)\s*")
 MUST_PASS = re.compile(r"\s*[\[(]must[ _-]?pass[\])]\s*", re.IGNORECASE)
 
 
@@ -25,15 +33,16 @@ class Cells(dict[str, str]):
 
 
 def json_rows(data: bytes, path: Path) -> Rows:
-    """One object a line, a list of objects, or the `data` list of Microsoft's ai-agent-evals action."""
+    """Read one object a line, a list of objects, or the `data` list of Microsoft's ai-agent-evals action."""
     text = decode(data, path)
     try:
         document = msgspec.json.decode(text)
     except (ValueError, RecursionError) as error:
-        if re.match(r"\s*(\[|\{\s*\n)", text):
+        is_one_document = re.match(r"\s*(\[|\{\s*\n)", text)
+        if is_one_document:
             offset = re.search(r"\(byte (\d+)\)", str(error))
             line = text.encode().count(b"\n", 0, int(offset[1]) if offset else None) + 1
-            raise InputError(f"This is not valid JSON ({error}).", path, line) from None
+            raise InputError(f"This is not valid JSON ({quoted(error)}).", path, line) from None
         return json_lines(text, path)
     if isinstance(document, dict):
         document = next((document[k] for k in ("data", "cases") if isinstance(document.get(k), list)), [document])
@@ -46,16 +55,16 @@ def json_lines(text: str, path: Path) -> Rows:
             if line := line.strip().removeprefix("\ufeff"):
                 yield number, msgspec.json.decode(line)
         except (ValueError, RecursionError) as error:
-            raise InputError(f"This is not valid JSON ({error}). Mend or remove the line.", path, number) from None
+            problem = f"This is not valid JSON ({quoted(error)}). Mend or remove the line."
+            raise InputError(problem, path, number) from None
 
 
 def csv_rows(data: bytes, path: Path) -> Rows:
+    """Read a table whose delimiter is declared in Excel's `sep=` line, or else is guessed from the header."""
     text = decode(data, path)
-    if declared := re.match(r'"?sep=(.)"?(?=[\r\n])', text):
-        text = text[declared.end() :]
-    opening = text.lstrip().split("\n", TITLE_ROWS)[:TITLE_ROWS]
-    header = next((line for line in opening if _is_header(re.split(r'[,;\t|"]', line))), opening[0])
-    delimiter = declared[1] if declared else max("\t,;|" if path.suffix == ".tsv" else ",;\t|", key=header.count)
+    if declaration := re.match(r'"?sep=(.)"?(?=[\r\n])', text):
+        text = text[declaration.end() :]
+    delimiter = declaration[1] if declaration else _guess_delimiter(text, path)
     csv.field_size_limit(max(len(text), csv.field_size_limit()))
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)
     try:
@@ -65,8 +74,16 @@ def csv_rows(data: bytes, path: Path) -> Rows:
         raise InputError(problem, path, reader.line_num) from None
 
 
+def _guess_delimiter(text: str, path: Path) -> str:
+    """Return the delimiter that the header has most of. The file's suffix settles a tie."""
+    first_lines = text.lstrip().split("\n", HEADER_REACH)[:HEADER_REACH]
+    header = next((line for line in first_lines if _is_header(re.split(r'[,;\t|"]', line))), first_lines[0])
+    delimiters = "\t,;|" if path.suffix == ".tsv" else ",;\t|"
+    return max(delimiters, key=header.count)
+
+
 def workbook_rows(data: bytes, path: Path) -> Rows:
-    """The rows of every visible sheet of cases. A sheet of notes beside them is left out."""
+    """Read the rows of every visible sheet of cases. A sheet of notes beside them is left out."""
     import python_calamine as calamine
 
     try:
@@ -75,14 +92,14 @@ def workbook_rows(data: bytes, path: Path) -> Rows:
         sheets = [_grid(book.get_sheet_by_name(name, load_merged_cells=True)) for name in names]
     except calamine.CalamineError as error:
         raise InputError(f"This is not a readable workbook ({quoted(error)}). Save it again as xlsx.", path) from None
-    texts = [[[_cell_text(cell) for cell in row] for row in sheet] for sheet in sheets]
-    for sheet in [sheet for sheet in texts if any(map(_is_header, sheet[:TITLE_ROWS]))] or texts:
+    with_header = [sheet for sheet in sheets if any(map(_is_header, sheet[:HEADER_REACH]))]
+    for sheet in with_header or sheets:
         yield from _table(enumerate(sheet, 1), path)
 
 
-def _grid(sheet: Any) -> list[list[Any]]:
-    """Cells that are merged downwards, as an intent over its questions, give their value to each row."""
-    grid: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+def _grid(sheet: "CalamineSheet") -> list[list[str]]:
+    """Return a sheet's cells as text. A cell merged downwards, as an intent over its questions, fills each row."""
+    grid = [[_cell_text(cell) for cell in row] for row in sheet.to_python(skip_empty_area=False)]
     for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
         for row in grid[top + 1 : bottom + 1]:
             row[left : left + 1] = grid[top][left : left + 1]
@@ -97,23 +114,29 @@ def _is_header(cells: list[str]) -> bool:
     return any(cell.strip().lower() in ("query", "messages", "turns", *QUERY_ALIASES) for cell in cells)
 
 
-def _table(rows: Iterable[tuple[int, list[str]]], path: Path) -> Rows:
-    """Rows above the header, such as a title, are left out."""
-    rows, header = list(rows), list[str]()
-    start = next((place for place, (_, cells) in enumerate(rows[:TITLE_ROWS]) if _is_header(cells)), 0)
-    for line, cells in rows[start:]:
-        cells = [cell.strip().replace("\r\n", "\n").replace("\u00a0", " ") for cell in cells]
-        if any(cells) and not header:
-            header = cells
-            if repeated := next((name for name in header if name and header.count(name) > 1), None):
-                raise InputError(f"Two columns are named {quoted(repeated)}. Rename one.", path, line)
+def _table(numbered_rows: Iterable[tuple[int, list[str]]], path: Path) -> Rows:
+    """Name each row's cells after the header. Rows above the header, such as a title, are left out."""
+    rows = list(numbered_rows)
+    start = next((index for index, (_, cells) in enumerate(rows[:HEADER_REACH]) if _is_header(cells)), 0)
+    header: list[str] = []
+    for line, raw_cells in rows[start:]:
+        cells = [cell.strip().replace("\r\n", "\n").replace("\u00a0", " ") for cell in raw_cells]
+        if not any(cells):
+            continue
+        if not header:
+            header = _column_names(cells, path, line)
         elif any(cells[len(header) :]):
             raise InputError("This row has more cells than the header. Quote a cell that holds a comma.", path, line)
-        elif any(cells):
-            named = (
-                (name or f"column {n}", cell) for n, (name, cell) in enumerate(zip(header, cells, strict=False), 1)
-            )
-            yield line, Cells((name, cell) for name, cell in named if cell)
+        else:
+            yield line, Cells((name, cell) for name, cell in zip(header, cells, strict=False) if cell)
+
+
+def _column_names(cells: list[str], path: Path, line: int) -> list[str]:
+    """Read a header. A column with no name is called by its number, and a repeated name is an error."""
+    for name in cells:
+        if name and cells.count(name) > 1:
+            raise InputError(f"Two columns are named {quoted(name)}. Rename one.", path, line)
+    return [name or f"column {number}" for number, name in enumerate(cells, 1)]
 
 
 def parquet_rows(data: bytes, path: Path) -> Rows:
@@ -128,27 +151,28 @@ def parquet_rows(data: bytes, path: Path) -> Rows:
 
 
 def list_rows(data: bytes, path: Path) -> Rows:
-    """Questions under intent headings. `(must pass)` marks one question, or all that follow a heading.
+    """Read questions under intent headings. `(must pass)` marks one question, or all that follow a heading.
 
     Where there are bullets, only they are questions, and an indented line continues the one before.
     """
     lines = decode(data, path).replace("\u00a0", " ").splitlines()
-    bulleted = any(BULLET.match(line.strip()) for line in lines)
-    heading: dict[str, Any] = {}
-    rows: list[tuple[int, dict[str, Any]]] = []
-    for number, (line, following) in enumerate(zip(lines, [*lines[1:], ""], strict=False), 1):
-        text, marked = MUST_PASS.subn(" ", line.strip())
-        text, mark = text.strip(), {"must_pass": True} if marked else {}
-        if not text.strip("=-*_"):
+    has_bullets = any(BULLET.match(line.strip()) for line in lines)
+    from_heading: JsonObject = {}
+    rows: list[tuple[int, JsonObject]] = []
+    for number, (line, next_line) in enumerate(zip(lines, [*lines[1:], ""], strict=False), 1):
+        text = MUST_PASS.sub(" ", line.strip()).strip()
+        mark = {"must_pass": True} if MUST_PASS.search(line) else {}
+        if not text.strip("=-*_"):  # A blank line, a rule or an underline.
             continue
         if bullet := BULLET.match(text):
-            rows.append((number, {"query": text[bullet.end() :], **heading, **mark}))
-        elif re.fullmatch(r"#+\s.*|.{1,60}:|\*\*.*\*\*", text) or re.fullmatch(r"\s*(===+|---+)\s*", following):
-            heading = {"intent": text.strip("#*: \t"), **mark}
-        elif bulleted and rows and line[0].isspace():
-            rows[-1][1].update(mark, query=f"{rows[-1][1]['query']} {text}")
-        elif not bulleted or text.endswith("?"):
-            rows.append((number, {"query": text, **heading, **mark}))
+            rows.append((number, {"query": text[bullet.end() :], **from_heading, **mark}))
+        elif HEADING.fullmatch(text) or UNDERLINE.fullmatch(next_line):
+            from_heading = {"intent": text.strip("#*: \t"), **mark}
+        elif has_bullets and rows and line[0].isspace():
+            _, continued = rows[-1]
+            continued.update(mark, query=f"{continued['query']} {text}")
+        elif not has_bullets or text.endswith("?"):
+            rows.append((number, {"query": text, **from_heading, **mark}))
     return iter(rows)
 
 
