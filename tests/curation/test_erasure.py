@@ -76,3 +76,9 @@ def test_a_value_that_would_match_every_case_is_refused(options):
     store_cases()
     assert "no letter or digit" in refused(*FORGET, *options)
     assert len(cases_of("support")) == 2
+
+
+def test_a_name_that_is_also_a_field_matches_only_those_who_are_called_so():
+    rows = [{"id": "hers", "query": "Is a Case in stock?"}, {"id": "other", "query": "Where is my parcel?"}]
+    accept("people", write_jsonl("people.jsonl", rows))
+    assert one("dataset", "forget", "people", "--person", "Case", "--reviewer", "Kim")["cases"] == ["hers"]

@@ -12,7 +12,7 @@ from gatewright.datasets.queue import Entry, Queue
 from gatewright.datasets.versions import Forgotten, as_parquet
 from gatewright.errors import InputError, quoted
 from gatewright.project import KEY_FILE, KEY_VARIABLE, Project
-from gatewright.runs import Case, Run, Trial
+from gatewright.runs import Call, Case, Fixture, Message, Run, Trial
 from gatewright.runs.result import Result
 from gatewright.store import Store, keys
 from gatewright.store.parquet import from_parquet, rewrite
@@ -21,6 +21,9 @@ GIT_NOTE = "Git history still holds the earlier files. Cleaning it is up to you.
 # Rows are searched as JSON, in which a line break or a tab is a backslash and a letter.
 WORD_START = r"(?:(?<![^\W_])|(?<=\\[nrt]))"
 SEPARATORS = r"(?:[\W_]|(?<=\\)[nrt]){0,40}"
+OWN_FIELDS = {name for kind in (Entry, Case, Fixture, Run, Message, Call) for name in kind.__struct_fields__}
+OWN_KEY = re.compile(rf'"(?:{"|".join(sorted(OWN_FIELDS))})":')
+"""A key that is Gatewright's own. It mentions nobody, though a person may be called Case or Pass."""
 
 
 class ForgetResult(Result):
@@ -93,7 +96,7 @@ def _with_any_separators(value: str) -> str:
 
 
 def _mentions(row: Case | Entry | Run | None, pattern: re.Pattern[str] | None) -> bool:
-    return pattern is not None and pattern.search(msgspec.json.encode(row).decode()) is not None
+    return pattern is not None and pattern.search(OWN_KEY.sub("", msgspec.json.encode(row).decode())) is not None
 
 
 def _ids_that_mention(pattern: re.Pattern[str] | None, datasets: list[Dataset], queue: Queue) -> set[str]:

@@ -39,7 +39,7 @@ class TrialRunner:
     """Holds the live agents open, as a context manager, and runs their trials."""
 
     def __init__(self, plan: GatePlan, *, fresh: bool) -> None:
-        """With `fresh`, no trial of an interrupted gate is used again."""
+        """Load the tools and hooks. If `fresh` is set, no trial of an interrupted gate is used again."""
         self.plan, self._fresh = plan, fresh
         settings, contract = plan.settings, plan.contract
         functions = {name: self._load(spec) for name, spec in settings.tools.items()}

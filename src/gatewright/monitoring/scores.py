@@ -79,7 +79,7 @@ class Scores:
     def earlier_turns(
         self, conversations: Collection[str], times: Sequence[float]
     ) -> dict[str, dict[str, list[FileRange]]]:
-        """For each conversation, say where its runs that were scored within a day are, by run key."""
+        """Say where each conversation's runs that were scored within a day are, by run key."""
         turns: dict[str, dict[str, list[FileRange]]] = defaultdict(dict)
         for key, hits in self._search("conversation", conversations, self._files_around(times, DAY)).items():
             for row in from_parquet(self._read(key), _Turn, self._store.locate(key)) if hits else ():
@@ -94,7 +94,7 @@ class Scores:
                 yield from (score for score in scores if score.time >= start)
 
     def _search(self, column: str, values: Collection[str], keys: list[str]) -> dict[str, list[str]]:
-        """For each of the files, list the values that its column has."""
+        """List the values that each file's column has."""
         if not keys:
             return {}
         import pyarrow.compute as pc

@@ -22,12 +22,12 @@ MAX_RUNS_TO_MUTATE = 40
 class ContractCheckResult(Result):
     runs: int
     fired: dict[str, str]
-    """For each clause that can fail, the fault that made it fail."""
+    """The fault that made a clause fail, for each clause that can."""
     never_fired: list[str]
     judged: list[str]
     """The clauses that rest on a judge. `calibrate` shows whether they can fail."""
     unseen_tools: dict[str, list[str]]
-    """For each clause, the tools that it names and that no run or definition has."""
+    """The tools that a clause names and that no run or definition has, by clause."""
 
 
 def check_contract(

@@ -107,7 +107,7 @@ def _split_message(message: str) -> tuple[str, YamlPath]:
     path = PATH_IN_ERROR.search(message)
     if not path:
         return message, ()
-    steps = re.findall(r"\.(\w+)|\[(\d+)\]|\[\.\.\.\]", path[1])
+    steps = re.findall(r"\.([\w-]+)|\[(\d+)\]|\[\.\.\.\]", path[1])
     return message[: path.start()], tuple(int(index) if index else key or "*" for key, index in steps)
 
 
