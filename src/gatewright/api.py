@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from os import PathLike, fspath
 from typing import TYPE_CHECKING
 
-from gatewright.agents.factory import passing_functions
+from gatewright.agents.factory import as_parameters
 from gatewright.curation.results import CurateResult, HarvestResult, PromoteResult
 from gatewright.datasets import Dataset
 from gatewright.decisions.archive import Archive
@@ -40,10 +40,9 @@ def gate(
     """Decide whether the candidate may ship. An agent is a function of a turn, or anything that the command takes."""
     from gatewright.flows.gate import gate as gate_flow
 
-    agents = {"candidate": candidate, "baseline": baseline}
-    functions = {side: agent for side, agent in agents.items() if callable(agent)}
-    names = {side: f"function:{side}" if callable(agent) else _text(agent) for side, agent in agents.items()}
-    with passing_functions(functions), using_prefect(prefect or None):
+    given = {"candidate": candidate, "baseline": baseline}
+    agents = {side: agent if callable(agent) else _text(agent) for side, agent in given.items()}
+    with as_parameters(agents) as names, using_prefect(prefect or None):
         return gate_flow(
             candidate=names["candidate"],
             baseline=names["baseline"],

@@ -181,6 +181,12 @@ def test_a_users_exception_is_shown_to_the_caller_and_kept_from_prefect(prefect,
     assert shown in run["message"] and PERSON in run["stderr"] and not prefect.has_stored(PERSON)
 
 
+def test_a_key_in_an_agents_url_is_kept_from_prefect(prefect):
+    url = f"http://127.0.0.1:{free_port()}/chat?key={PERSON}"
+    run = prefect.flow_run("gate", "--candidate", url, "--dataset", questions(1), code=2)
+    assert "Could not connect" in run["message"] and not prefect.has_stored(PERSON)
+
+
 def test_the_text_of_a_bad_case_file_is_kept_from_prefect(prefect):
     Path("cases.csv").write_text(f"I am Ines {PERSON},refund\nHello,post\n")
     run = prefect.flow_run("curate", "support", "cases.csv", code=2)

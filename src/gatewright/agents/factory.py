@@ -20,23 +20,31 @@ if TYPE_CHECKING:
     from gatewright.agents.base import Agent
     from gatewright.agents.file_tracker import FileTracker
 
-LIVE_PREFIXES = ("python:", "function:", "foundry:", "http://", "https://")
+URL_PREFIXES = ("http://", "https://")
+LIVE_PREFIXES = ("python:", "passed:", "foundry:", *URL_PREFIXES)
 RESERVED_PREFIXES = ("decision:", "git:")
 BUILT_IN_KINDS = ("python", "foundry", "http", "https", "decision", "git")
 KIND = re.compile(r"[A-Za-z][\w.-]+")
 """The form of a kind's name. One letter is a drive on Windows."""
 
-_passed_functions: ContextVar[Mapping[str, UserFunction]] = ContextVar("passed_functions")
+_passed_agents: ContextVar[Mapping[str, UserFunction | str]] = ContextVar("passed_agents")
 
 
 @contextmanager
-def passing_functions(functions: Mapping[str, UserFunction]) -> Iterator[None]:
-    """Let `function:NAME` stand for each function meanwhile. A flow's parameters are JSON, and a function is not."""
-    token = _passed_functions.set(functions)
+def as_parameters(agents: Mapping[str, UserFunction | str | None]) -> Iterator[dict[str, str | None]]:
+    """Yield each side's agent in a form that can be a flow's parameter, which Prefect stores.
+
+    A function is no JSON, and a URL may hold a key. So `passed:SIDE` stands for either, until the block ends.
+    """
+    passed = {
+        side: agent for side, agent in agents.items() if agent and (callable(agent) or agent.startswith(URL_PREFIXES))
+    }
+    named = {side: agent for side, agent in agents.items() if not callable(agent)}
+    token = _passed_agents.set(passed)
     try:
-        yield
+        yield named | {side: f"passed:{side}" for side in passed}
     finally:
-        _passed_functions.reset(token)
+        _passed_agents.reset(token)
 
 
 def is_live(spec: str | AgentSettings, root: Path) -> bool:
@@ -70,8 +78,8 @@ class AgentFactory:
         match kind:
             case "python":
                 return self._from_file(name, argument)
-            case "function":
-                return _from_passed_function(argument)
+            case "passed":
+                return self._from_passed(argument)
             case "foundry":
                 return self._from_settings(name, AgentSettings(foundry=argument))
             case "http" | "https":
@@ -90,6 +98,16 @@ class AgentFactory:
 
         with self._tracker.watching():
             return PythonAgent(name, self._code.load_function(spec, self._root), self._tracker)
+
+    def _from_passed(self, side: str) -> "Agent":
+        from gatewright.agents.python import PythonAgent
+
+        agent = _passed_agents.get({}).get(side)
+        if agent is None:
+            raise InputError("This agent was passed to another gate. Name it under `agents` in gatewright.yaml.")
+        if isinstance(agent, str):
+            return self._from_url(agent, agent)
+        return PythonAgent(getattr(agent, "__name__", type(agent).__name__), agent)
 
     def _from_plugin(self, name: str, kind: str, argument: str) -> "Agent":
         from gatewright.agents.plugin import PluginAgent
@@ -120,12 +138,3 @@ class AgentFactory:
         from gatewright.agents.foundry import FoundryAgent
 
         return FoundryAgent(name, settings, self._foundry)
-
-
-def _from_passed_function(key: str) -> "Agent":
-    from gatewright.agents.python import PythonAgent
-
-    function = _passed_functions.get({}).get(key)
-    if function is None:
-        raise InputError("A function object can be gated only through `gatewright.gate`. Write python:FILE:FUNCTION.")
-    return PythonAgent(getattr(function, "__name__", type(function).__name__), function)
