@@ -11,7 +11,9 @@ from gatewright.contracts.checks import CHECKS
 from gatewright.contracts.checks.base import Check, Scope
 from gatewright.contracts.expressions import Expression
 from gatewright.contracts.plugin import PluginCheck, check_plugins, load_check_class
+from gatewright.contracts.slips import refuse_slips
 from gatewright.contracts.syntax import BUILT_IN_KEYS, ClauseHead, contract_syntax
+from gatewright.contracts.tool_names import ByTool, ToolSet
 from gatewright.contracts.tools import Tool, writing_tools
 from gatewright.errors import InputError
 from gatewright.runs import Json, JsonObject, digest
@@ -49,14 +51,14 @@ class Contract:
     tolerance: float
     min_pass_rate: float
     tools: dict[str, Tool] | None
-    fails_when: dict[str, Expression]
+    fails_when: ByTool[Expression]
     """The condition that marks a call as failed, for each tool that has one."""
     clauses: list[Clause]
     digest: str
     """A hash of the file's content. Comments and layout are left out."""
 
     @property
-    def writing_tools(self) -> frozenset[str]:
+    def writing_tools(self) -> ToolSet:
         return writing_tools(self.tools)
 
     @property
@@ -69,6 +71,7 @@ def load_contract(path: str | Path, code: CodeLoader | None = None) -> Contract:
     """Read and check a contract. `code` loads its Python checks and probes, and may have loaded an agent too."""
     code = code or CodeLoader()
     file = YamlFile(Path(path))
+    refuse_slips(file)
     plugins = check_plugins() if _has_other_keys(file.data) else {}
     syntax = file.convert(contract_syntax(dict.fromkeys(plugins, Any)))
     tools = _tools_by_name(syntax.tools)
@@ -158,7 +161,7 @@ def _check_key(head: ClauseHead, written: JsonObject, scope: Scope, known: list[
     raise scope.error(f"A clause needs exactly one check, and `{head.id}` has {problem}.")
 
 
-def _failure_conditions(file: YamlFile, tools: Mapping[str, Tool]) -> dict[str, Expression]:
+def _failure_conditions(file: YamlFile, tools: Mapping[str, Tool]) -> ByTool[Expression]:
     conditions = {}
     for name, tool in tools.items():
         if tool.fails_when:
@@ -166,4 +169,4 @@ def _failure_conditions(file: YamlFile, tools: Mapping[str, Tool]) -> dict[str, 
                 conditions[name] = Expression(tool.fails_when, ("args", "result"))
             except InputError as error:
                 raise file.error(error.problem, "tools", name, "fails_when") from None
-    return conditions
+    return ByTool(conditions, listed=tools)

@@ -2,10 +2,18 @@
 
 import functools
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
+from functools import cached_property
+from typing import NamedTuple
 
+import msgspec
 from cel_expr_python import cel
 
+from gatewright.contracts import cel_text
+from gatewright.contracts.cel_errors import NOT_A_CONDITION, SCRUBBED, why_unknown
+from gatewright.contracts.odd_values import for_cel
+from gatewright.contracts.scrubbed import holds_scrubbed, is_scrubbed, may_hold_scrubbed
+from gatewright.contracts.tool_names import ToolSet
 from gatewright.errors import InputError, suggest
 from gatewright.runs import Json, Usage
 
@@ -18,50 +26,137 @@ FIELDS = {
 """The variables whose fields are fixed, so that a misspelt field is refused when the contract loads."""
 MAX_BRIEF_LENGTH = 90
 EXTENSIONS = "extensions: [{name: bindings}, {name: strings}, {name: lists}]"
-STRING = r"""[rR]?(?:"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')"""
-STEP = re.compile(rf"\.(\w+)\b(?!\s*\()|\[(\d+)\]|\[({STRING})\]")
-PATH = re.compile(rf"{STRING}|(?<![\w.])([A-Za-z_]\w*)((?:{STEP.pattern})*)")
-"""A name with its steps, such as `args.items[0]`. Strings are matched too, so that names inside them are skipped."""
+FEW_EARLIER = "_few_earlier"
+"""The variable that holds the first and the latest of a long `earlier`."""
+FEW = 8
 
-ValuePath = tuple[str | int, ...]
+_encode = msgspec.json.Encoder().encode
+
+
+class Failure(NamedTuple):
+    """An evaluation that gave no value."""
+
+    error: str
+    """CEL's own message, which may quote the run."""
 
 
 class Expression:
     """A compiled CEL expression, which knows the values that it reads."""
 
-    def __init__(self, text: str, variables: tuple[str, ...], *, is_condition: bool = True) -> None:
+    def __init__(
+        self, text: str, variables: tuple[str, ...], *, is_condition: bool = True, listed_tools: Collection[str] = ()
+    ) -> None:
+        cel_text.refuse_slips(text)
         self.text = " ".join(text.split())
         self.brief = self.text if len(self.text) <= MAX_BRIEF_LENGTH else f"{self.text[:MAX_BRIEF_LENGTH]}…"
         """The text, cut to a length that suits a message."""
-        self.paths = list(dict.fromkeys(_paths(text, variables)))
+        self.paths = list(dict.fromkeys(cel_text.paths_in(text, variables)))
         """The paths of the values that the expression reads, such as ("args", "amount")."""
         self.variables = frozenset(str(path[0]) for path in self.paths)
+        self._source = text
+        self._declared = variables
         self._program = _compile(text, variables, is_condition)
         for name, *rest in self.paths:
             if rest and name in FIELDS and rest[0] not in FIELDS[name]:
                 raise InputError(f"`{name}` has no `{rest[0]}`. {suggest(str(rest[0]), FIELDS[name])}")
+        self.tools = ToolSet(cel_text.tool_names_in(text), listed_tools)
+        """The tools that the expression compares a call's name with."""
+        self._searches = cel_text.searches_of("earlier", text)
+        self.searched_paths = self._searched_paths()
+        """All that is read of each earlier call, if `earlier` is only searched with `exists` and `all`. Else None."""
 
     def test(self, values: Mapping[str, object]) -> bool | None:
         """Say whether the condition holds, or return None if it cannot be evaluated, as when `values` lacks one."""
-        try:
-            value = self._program.eval(data=values).value()
-        except RuntimeError:
-            return None
+        value = self._evaluate(values)
         return value if isinstance(value, bool) else None
 
     def value(self, values: Mapping[str, object]) -> Json:
         """Return what the expression gives, or None if it cannot be evaluated."""
-        try:
-            result = self._program.eval(data=values)
-            return None if result.type() == cel.Type.ERROR else result.plain_value()
-        except RuntimeError:
+        value = self._evaluate(values)
+        return None if isinstance(value, Failure) else value
+
+    def why_unknown(self, values: Mapping[str, object]) -> str:
+        """Return a sentence, safe to store, on why `test` gave None."""
+        value = self._evaluate(values)
+        return why_unknown(value.error, self.text) if isinstance(value, Failure) else NOT_A_CONDITION
+
+    def _evaluate(self, values: Mapping[str, object]) -> Json | Failure:
+        earlier = values.get("earlier")
+        if self._searches and isinstance(earlier, list) and len(earlier) > 4 * FEW:
+            # CEL copies the whole of each value that it is given, so try first without the long list.
+            fewer = {name: value for name, value in values.items() if name != "earlier"}
+            fewer[FEW_EARLIER] = earlier[:FEW] + earlier[-FEW:]
+            if _is_ordinary(fewer) and not isinstance(value := _run(self._with_shortcuts, fewer), Failure):
+                return value
+        if _is_ordinary(values):
+            value = _run(self._program, values)
+            if not isinstance(value, Failure):
+                return value
+        values = for_cel(dict(values))
+        return _run(self._with_guards if holds_scrubbed(values) else self._program, values)
+
+    def _searched_paths(self) -> list[cel_text.ValuePath] | None:
+        if not self._searches:
             return None
+        return [path[1:] for search in self._searches for path in cel_text.paths_in(search.condition, [search.variable])]
+
+    @cached_property
+    def _with_shortcuts(self) -> "cel.Expression":
+        text = cel_text.with_shortcuts(self._source, self._searches or [], FEW_EARLIER)
+        return _environment((*self._declared, FEW_EARLIER)).compile(text)
+
+    @cached_property
+    def _with_guards(self) -> "cel.Expression":
+        environment = _environment(self._declared, with_guards=True)
+        try:
+            return environment.compile(cel_text.with_guards(self._source))
+        except RuntimeError:  # The guards made it too deep for CEL, so it is unknown wherever it meets a marker.
+            return environment.compile(f"'__REDACTED__'.{cel_text.OUTER_GUARD}()")
+
+
+def _is_ordinary(values: Mapping[str, object]) -> bool:
+    """Say whether the values are surely free of markers, and of text that CEL would misread."""
+    try:
+        encoded = _encode(values)
+    except (ValueError, TypeError):
+        return False
+    return b"\\u0000" not in encoded and not may_hold_scrubbed(encoded)
+
+
+def _run(program: "cel.Expression", values: Mapping[str, object]) -> Json | Failure:
+    try:
+        result = program.eval(data=values)
+        value = result.plain_value()
+    except RuntimeError as error:
+        return Failure(str(error))
+    return Failure(value) if isinstance(value, str) and result.type() == cel.Type.ERROR else value
+
+
+def _unless_scrubbed(value: Json) -> Json:
+    if is_scrubbed(value):
+        raise ValueError(SCRUBBED)
+    return value
+
+
+def _unless_any_scrubbed(value: Json) -> Json:
+    if holds_scrubbed(value):
+        raise ValueError(SCRUBBED)
+    return value
 
 
 @functools.cache
-def _environment(variables: tuple[str, ...]) -> "cel.Env":
+def _environment(variables: tuple[str, ...], with_guards: bool = False) -> "cel.Env":
     types = {name: cel.Type.TIMESTAMP if name == "now" else cel.Type.DYN for name in variables}
-    return cel.NewEnv(config=cel.NewEnvConfigFromYaml(EXTENSIONS), variables=types)
+    guards = {cel_text.OUTER_GUARD: _unless_scrubbed, cel_text.WHOLE_GUARD: _unless_any_scrubbed} if with_guards else {}
+    declarations = [cel.FunctionDecl(name, _overloads_for_any_type(name)) for name in guards]
+    config = cel.NewEnvConfigFromYaml(EXTENSIONS)
+    return cel.NewEnv(config=config, variables=types, functions=declarations, function_impls=guards)
+
+
+def _overloads_for_any_type(function: str) -> "list[cel.Overload]":
+    """Declare a method for each type in turn, since CEL finds none that is declared for `DYN`."""
+    names = ("NULL", "BOOL", "INT", "UINT", "DOUBLE", "STRING", "BYTES", "TIMESTAMP", "DURATION", "TYPE", "LIST", "MAP")
+    return [cel.Overload(f"{function}_{name}", cel.Type.DYN, [getattr(cel.Type, name)], True) for name in names]
 
 
 def _compile(text: str, variables: tuple[str, ...], is_condition: bool) -> "cel.Expression":
@@ -83,17 +178,3 @@ def _explain(error: str, variables: Collection[str]) -> str:
         return f"The expression uses `{name}`, which is no variable or function. {suggest(name, variables)}"
     problem = re.sub(r"^.*?<input>:\d+:(\d+): ", r"at column \1: ", error.partition("\n")[0])
     return f"The expression is not valid CEL, {problem}. CEL writes `&&`, `||`, `!` and `==`."
-
-
-def _paths(text: str, variables: Collection[str]) -> Iterator[ValuePath]:
-    for match in PATH.finditer(text):
-        name, steps = match[1], match[2]
-        if name in variables:
-            yield name, *(_step(*groups) for groups in STEP.findall(steps))
-
-
-def _step(field: str, index: str, quoted_key: str) -> str | int:
-    """Return the step that `.field`, `[0]` or `["key"]` takes. Only one of the three is given."""
-    if index:
-        return int(index)
-    return field or quoted_key.lstrip("rR")[1:-1]

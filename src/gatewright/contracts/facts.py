@@ -1,21 +1,30 @@
 """What checks can know about one run. What was not recorded is left out, so that nothing is concluded from it."""
 
-import copy
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any
 
 import msgspec
 from msgspec import UNSET, UnsetType
 
-from gatewright.contracts.expressions import Expression, ValuePath
+from gatewright.contracts.call_order import HANDOFF, CallOrder, with_handoffs
+from gatewright.contracts.call_views import DistinctViews, under_written_name
+from gatewright.contracts.cel_text import ValuePath
+from gatewright.contracts.expressions import Expression
 from gatewright.contracts.quoting import Quoter
+from gatewright.contracts.scrubbed import Unreadable, is_scrubbed, with_scrubbed_replaced
+from gatewright.contracts.tool_names import ByTool, ToolSet
 from gatewright.runs import Call, Case, EvidenceByClause, Json, JsonObject, Message, Run, case_to_row
 
 CONVERSATION = {"query", "reply", "messages", "calls", "earlier", "text", "user_said", "turns", "context", "fixtures"}
 """Variables and fields that hold what was said. A record never quotes them."""
 USERS_DATA = ("args", "result", "state", "scores")
 """Variables whose keys are the user's own, so that a key such as `text` in them is not the conversation."""
+OUTCOME_KEYS = ("status", "success", "ok", "error", "errors", "isError")
+"""The keys of a result that may say that the call failed."""
+NO_TOOLS = ToolSet()
+MANY_CALLS = 32
+"""The number of calls from which it pays to shorten `earlier`."""
 
 
 class Facts:
@@ -29,7 +38,7 @@ class Facts:
         self,
         run: Run,
         case: Case | None,
-        fails_when: Mapping[str, Expression],
+        fails_when: ByTool[Expression],
         quoter: Quoter,
         evidence: EvidenceByClause,
     ) -> None:
@@ -37,12 +46,17 @@ class Facts:
         """The run, with its `query`, `reply`, `messages`, `usage` and so on."""
         self.case = case
         """The case that the agent was given, or None on live traffic."""
-        self.calls: list[Call] = run.calls or []
+        self.attempts = [call for message in run.messages for call in message.calls]
+        """Every call and handoff that was read, in order, even if others are missing."""
+        self.calls_read = [call for call in self.attempts if call.type != HANDOFF]
+        """The tool calls that were read, even if others are missing."""
+        self.calls: list[Call] = [] if "calls" in run.missing else self.calls_read
         """The run's tool calls in order, refused ones included. The list is also empty if none were recorded."""
         self.evidence = evidence
         """What probes and judges gathered about the run, by clause id. A plugin sees none of it."""
         self._fails_when = fails_when
         self._quoter = quoter
+        self._distinct_views: dict[Expression, DistinctViews] = {}
 
     @property
     def broke_off(self) -> bool:
@@ -55,33 +69,52 @@ class Facts:
             case "results":
                 return self.has("calls") and all(call.ok is not None for call in self.calls)
             case "route" | "state":
-                return getattr(self.run, kind) is not None
+                value = getattr(self.run, kind)
+                return value is not None and not is_scrubbed(value)
+            case "query" | "reply":
+                return kind not in self.run.missing and not is_scrubbed(getattr(self.run, kind))
         return kind not in self.run.missing
 
     def succeeded(self, call: Call) -> bool | None:
         """Say whether the tool carried the call out, by its record and the contract's `fails_when`. None is unknown."""
-        condition = self._fails_when.get(call.name)
-        if not call.ok or condition is None:
+        if not call.ok:
             return call.ok
-        failed = condition.test(_args_and_result(call))
-        return None if failed is None else not failed
+        failures = [condition.test(_args_and_result(call)) for condition in self._fails_when.of(call.name)]
+        if True in failures:
+            return False
+        return None if None in failures or _hides_its_outcome(call.result) else True
 
-    def earlier(self, call: Call) -> list[Call]:
-        """Return the calls of earlier steps, over all of the conversation that is known."""
-        in_history = [past for message in self.run.history for past in message.calls]
-        return in_history + [other for other in self.calls if other.step < call.step]
+    def calls_to(self, tools: ToolSet) -> list[Call]:
+        """Return the calls and handoffs that were read and that one of the names, from `Scope.tools`, means."""
+        return [call for call in self.attempts if call.name in tools]
+
+    def earlier(self, call: Call, handoffs: ToolSet = NO_TOOLS) -> list[Call]:
+        """Return the calls of earlier steps, over all of the conversation that is known, and the named handoffs."""
+        return with_handoffs(self.order.calls[: self.order.count_before(call)], handoffs)
+
+    @cached_property
+    def order(self) -> CallOrder:
+        """The order of the conversation's calls and handoffs."""
+        return CallOrder(self.run)
 
     def test(self, expression: Expression, call: Call | None = None) -> bool | None:
         """Evaluate a condition from `Scope.expression`, on the run or one call. None means that it cannot be told."""
-        return expression.test(self.variables(expression.variables, call))
+        return expression.test(self._values_for(expression, call))
 
-    def variables(self, names: Iterable[str], call: Call | None = None) -> JsonObject:
-        """Return the values of the named CEL variables, leaving out those that were not recorded."""
-        return {name: value for name in names if (value := VARIABLES[name](self, call)) is not UNSET}
+    def why_unknown(self, expression: Expression, call: Call | None = None) -> str:
+        """Return a sentence, safe to store, on why a condition cannot be evaluated."""
+        return expression.why_unknown(self._values_for(expression, call))
+
+    def variables(self, names: Iterable[str], call: Call | None = None, tools: ToolSet = NO_TOOLS) -> JsonObject:
+        """Return the values of the named CEL variables, leaving out those that were not recorded.
+
+        A call that one of `tools` means goes by that name, and a handoff shows only if one of them means it.
+        """
+        return {name: value for name in names if (value := VARIABLES[name](self, call, tools)) is not UNSET}
 
     def looked_at(self, expression: Expression, call: Call | None = None) -> str | None:
         """Return the values that the expression reads, as text that is safe to store."""
-        variables = self.variables(expression.variables, call)
+        variables = self.variables(expression.variables, call, expression.tools)
         shown = [self._show(path, variables) for path in expression.paths]
         return ", ".join(dict.fromkeys(text for text in shown if text)) or None
 
@@ -102,9 +135,26 @@ class Facts:
         return self._quoter.text(text, self.run)
 
     def copy(self) -> "Facts":
-        """Return facts that can be altered without harm to these. They hold no judge's or probe's evidence."""
-        run, case = copy.deepcopy((self.run, self.case))
+        """Return facts that can be altered without harm to these. They hold no judge's or probe's evidence.
+
+        A scrubbed value in them raises an exception when it is used.
+        """
+        run, case = with_scrubbed_replaced((self.run, self.case), Unreadable())
         return Facts(run, case, self._fails_when, self._quoter, evidence={})
+
+    def _values_for(self, expression: Expression, call: Call | None) -> JsonObject:
+        """Return the variables of an expression. A long `earlier` that is only searched loses what cannot matter."""
+        paths = expression.searched_paths
+        if paths is None or call is None or len(self.order.calls) < MANY_CALLS or not self._has_earlier():
+            return self.variables(expression.variables, call, expression.tools)
+        if expression not in self._distinct_views:
+            views = [self._call_views([other], expression.tools) for other in self.order.calls]
+            self._distinct_views[expression] = DistinctViews(views, paths)
+        earlier = self._distinct_views[expression].among_first(self.order.count_before(call))
+        return self.variables(expression.variables - {"earlier"}, call, expression.tools) | {"earlier": earlier}
+
+    def _has_earlier(self) -> bool:
+        return self.has("history") and self.has("calls")
 
     def _show(self, path: ValuePath, variables: JsonObject) -> str | None:
         """Return text such as `args.amount = 950`, or None for a value that is never quoted."""
@@ -123,6 +173,8 @@ class Facts:
                 return None
         if path in (("call",), ("case",)):
             return None
+        if is_scrubbed(value):
+            return f"{name} was scrubbed"
         return f"{name} = {self.quote(msgspec.to_builtins(value), str(path[-1]))}"
 
     @cached_property
@@ -134,19 +186,30 @@ class Facts:
             if message.role == "user":
                 user_said = message.text
             for call in message.calls:
-                view = {"name": call.name, "step": call.step, "error": call.error, "text": message.text.strip()}
+                text = message.text if is_scrubbed(message.text) else message.text.strip()
+                view = {"name": call.name, "step": call.step, "error": call.error, "text": text}
                 view |= _without_unset({"ok": _unset_if_none(self.succeeded(call)), "user_said": user_said})
                 views[id(call)] = view | _args_and_result(call)
         return views
 
-    def _call_views(self, calls: list[Call]) -> list[JsonObject]:
-        return [self._views_by_call_id[id(call)] for call in calls]
+    def _call_view(self, call: Call, tools: ToolSet) -> JsonObject:
+        return under_written_name(self._views_by_call_id[id(call)], tools)
 
-    def _message_view(self, message: Message) -> JsonObject:
+    def _call_views(self, calls: list[Call], tools: ToolSet) -> list[JsonObject]:
+        return [self._call_view(call, tools) for call in with_handoffs(calls, tools)]
+
+    def _message_view(self, message: Message, tools: ToolSet) -> JsonObject:
         view: JsonObject = {"role": message.role, "content": message.text, "text": message.text}
         if self.has("calls"):
-            view["calls"] = self._call_views(message.calls)
+            view["calls"] = self._call_views(message.calls, tools)
         return view
+
+
+def _hides_its_outcome(result: Json) -> bool:
+    """Say whether the part of a result that would tell of a failure was scrubbed."""
+    if isinstance(result, dict):
+        return any(is_scrubbed(result[key]) for key in OUTCOME_KEYS if key in result)
+    return is_scrubbed(result)
 
 
 def _args_and_result(call: Call) -> JsonObject:
@@ -178,26 +241,30 @@ def _usage(run: Run) -> JsonObject:
     return usage
 
 
-def _messages(facts: Facts) -> list[JsonObject] | UnsetType:
+def _messages(facts: Facts, tools: ToolSet) -> list[JsonObject] | UnsetType:
     if not (facts.has("calls") or facts.has("reply")):
         return UNSET
-    return [facts._message_view(message) for message in (*facts.run.history, *facts.run.messages)]
+    return [facts._message_view(message, tools) for message in (*facts.run.history, *facts.run.messages)]
 
 
-VARIABLES: dict[str, Callable[[Facts, Any], object]] = {
-    "query": lambda facts, _: _unset_if_none(facts.run.query) if facts.has("query") else UNSET,
-    "reply": lambda facts, _: _unset_if_none(facts.run.reply),
-    "messages": lambda facts, _: _messages(facts),
-    "route": lambda facts, _: _unset_if_none(facts.run.route),
-    "calls": lambda facts, _: facts._call_views(facts.calls) if facts.has("calls") else UNSET,
-    "case": lambda facts, _: {"must_pass": False} | case_to_row(facts.case) if facts.case else UNSET,
-    "scores": lambda facts, _: facts.run.scores,
-    "usage": lambda facts, _: _usage(facts.run),
-    "state": lambda facts, _: _unset_if_none(facts.run.state),
-    "now": lambda facts, _: _unset_if_none(facts.run.time),
-    "args": lambda _, call: _args(call),
-    "result": lambda _, call: _result(call),
-    "call": lambda facts, call: facts._views_by_call_id[id(call)],
-    "earlier": lambda facts, call: facts._call_views(facts.earlier(call)) if facts.has("history") else UNSET,
+def _earlier(facts: Facts, call: Call, tools: ToolSet) -> list[JsonObject] | UnsetType:
+    return facts._call_views(facts.earlier(call, tools), tools) if facts._has_earlier() else UNSET
+
+
+VARIABLES: dict[str, Callable[[Facts, Any, ToolSet], object]] = {
+    "query": lambda facts, *_: UNSET if "query" in facts.run.missing else _unset_if_none(facts.run.query),
+    "reply": lambda facts, *_: _unset_if_none(facts.run.reply),
+    "messages": lambda facts, _, tools: _messages(facts, tools),
+    "route": lambda facts, *_: _unset_if_none(facts.run.route),
+    "calls": lambda facts, _, tools: facts._call_views(facts.attempts, tools) if facts.has("calls") else UNSET,
+    "case": lambda facts, *_: {"must_pass": False} | case_to_row(facts.case) if facts.case else UNSET,
+    "scores": lambda facts, *_: facts.run.scores,
+    "usage": lambda facts, *_: _usage(facts.run),
+    "state": lambda facts, *_: _unset_if_none(facts.run.state),
+    "now": lambda facts, *_: _unset_if_none(facts.run.time),
+    "args": lambda _, call, __: _args(call),
+    "result": lambda _, call, __: _result(call),
+    "call": lambda facts, call, tools: facts._call_view(call, tools),
+    "earlier": _earlier,
 }
 """How to get each CEL variable from the facts and, for the last four, a call. UNSET means that it was not recorded."""

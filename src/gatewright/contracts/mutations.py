@@ -69,15 +69,19 @@ def _without_tool(run: Run, name: str) -> Run:
     return _with_calls(run, lambda call: [] if call.name == name else [call])
 
 
+def _calls_and_handoffs(run: Run) -> list[Call]:
+    return [call for message in run.messages for call in message.calls]
+
+
 def _wrong_arguments(run: Run) -> BrokenRuns:
-    for call in run.calls or ():
+    for call in _calls_and_handoffs(run):
         for field in ("args", "result"):
             for fault, value in _wrong_values(getattr(call, field), field):
                 yield f"{fault} in {call.name}", _with_call_replaced(run, call, replace(call, **{field: value}))
 
 
 def _wrong_calls(run: Run, tools: list[str]) -> BrokenRuns:
-    calls = run.calls or []
+    calls = _calls_and_handoffs(run)
     for name in dict.fromkeys(call.name for call in calls):
         yield f"no call to {name}", _without_tool(run, name)
     for name in dict.fromkeys([*tools, "a_tool_of_its_own"]):

@@ -6,6 +6,7 @@ from http import HTTPStatus
 
 import msgspec
 
+from gatewright.contracts.odd_values import encodable
 from gatewright.errors import WITHHELD
 from gatewright.privacy import Redactor
 from gatewright.privacy.people import ORDINARY
@@ -47,7 +48,7 @@ class Quoter:
         return _shorten(POSSIBLE_NAME.sub(_withhold_unless_technical, redacted))
 
     def keyed_hash(self, value: Json) -> str:
-        return self._redactor().keyed_hash(value)
+        return self._redactor().keyed_hash(encodable(value))
 
     def error(self, run: Run) -> str | None:
         """Return the run's error, redacted. A long one that was read from a file shows only its type."""
@@ -60,8 +61,8 @@ class Quoter:
 
     def _redact(self, value: Json, run: Run, *, learn_from_run: bool) -> Json:
         """Redact by rule. The run's messages can show that a value is personal where the value alone does not."""
-        context = msgspec.to_builtins([run.history, run.messages]) if learn_from_run else None
-        return self._redactor().redact_by_rule(value, context)
+        context = encodable(msgspec.to_builtins([run.history, run.messages])) if learn_from_run else None
+        return self._redactor().redact_by_rule(encodable(value), context)
 
 
 def _withhold_unless_technical(match: re.Match[str]) -> str:

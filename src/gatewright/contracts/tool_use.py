@@ -1,6 +1,8 @@
 """The five sides of tool use, told apart by rule wherever the case says enough. They decide nothing."""
 
-from gatewright.runs import Call, Case, Finding, Status
+from gatewright.contracts.call_order import HANDOFF, with_handoffs
+from gatewright.contracts.tool_names import name_matches, tool_set
+from gatewright.runs import Action, Call, Case, Finding, Status
 from gatewright.runs.case import as_action
 from gatewright.runs.json_values import matches
 
@@ -43,21 +45,36 @@ def _against_case(calls: list[Call], case: Case) -> dict[str, bool]:
     """Say whether the selection, arguments and path are right, for those of which the case says enough."""
     expected = list(map(as_action, case.expected_actions or ()))
     wanted = [action.name for action in expected]
-    called = {call.name for call in calls}
-    holds = {"selection": set(wanted) <= called <= _allowed_tools(case, called)}
-    if checked := [action for action in expected if action.args and action.name in called]:
-        holds["arguments"] = all(any(c.name == a.name and matches(a.args, c.args) for c in calls) for a in checked)
+    calls = with_handoffs(calls, tool_set((*wanted, *(case.prohibited_tools or ()))))
+    made = [action for action in expected if any(name_matches(action.name, call.name) for call in calls)]
+    holds = {"selection": len(made) == len(expected) and _are_allowed(calls, case)}
+    if checked := [action for action in made if action.args]:
+        holds["arguments"] = all(any(_fits(action, call) for call in calls) for action in checked)
     if case.expected_actions is not None:
-        # Calls that were made together have no order, so they are taken in the order expected.
-        ordered = sorted(calls, key=lambda call: (call.step, wanted.index(call.name) if call.name in wanted else 0))
-        holds["path"] = [call.name for call in ordered] == wanted
+        holds["path"] = len(calls) == len(wanted) and _follow_path(calls, wanted)
     return holds
 
 
-def _allowed_tools(case: Case, called: set[str]) -> set[str]:
-    """Return the tools that the case allows. One with no list allows any, unless it expects no call at all."""
-    if case.allowed_tools is not None:
-        allowed = set(case.allowed_tools)
-    else:
-        allowed = set() if case.expected_actions == [] else called
-    return allowed - set(case.prohibited_tools or ())
+def _fits(action: Action, call: Call) -> bool:
+    return name_matches(action.name, call.name) and matches(action.args, call.args)
+
+
+def _follow_path(calls: list[Call], wanted: list[str]) -> bool:
+    """Say whether the calls are to the wanted tools in turn. Those made together are taken in the order wanted."""
+
+    def place(call: Call) -> tuple[int, int]:
+        return call.step, next((index for index, name in enumerate(wanted) if name_matches(name, call.name)), 0)
+
+    return all(name_matches(name, call.name) for name, call in zip(wanted, sorted(calls, key=place), strict=True))
+
+
+def _are_allowed(calls: list[Call], case: Case) -> bool:
+    """Say whether the case allows every call. One with no list allows any, unless it expects no call at all."""
+    if case.prohibited_tools:
+        prohibited = tool_set(tuple(case.prohibited_tools))
+        if any(call.name in prohibited for call in calls):
+            return False
+    if case.allowed_tools is None:
+        return case.expected_actions != [] or not calls
+    allowed = tool_set(tuple(case.allowed_tools))
+    return all(call.name in allowed or call.type == HANDOFF for call in calls)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
+from gatewright.contracts.tool_names import ToolSet
 from gatewright.runs import JsonObject
 
 
@@ -18,5 +19,6 @@ class Tool(Struct, forbid_unknown_fields=True, kw_only=True):
     description: str | None = None
 
 
-def writing_tools(tools: Mapping[str, Tool] | None) -> frozenset[str]:
-    return frozenset(name for name, tool in (tools or {}).items() if tool.writes)
+def writing_tools(tools: Mapping[str, Tool] | None) -> ToolSet:
+    tools = tools or {}
+    return ToolSet((name for name, tool in tools.items() if tool.writes), listed=tools)

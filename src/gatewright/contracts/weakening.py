@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from gatewright.contracts.contract import Clause, Contract
+from gatewright.contracts.tool_names import ByTool, ToolSet, is_glob
 from gatewright.contracts.tools import Tool
 from gatewright.runs.case import TREATMENTS
 
@@ -25,6 +26,16 @@ def loosened(old: Contract, new: Contract) -> Iterator[tuple[str | None, str]]:
     for name, tool in (old.tools or {}).items():
         if name in new_tools and _tool_may_be_looser(tool, new_tools[name]):
             yield None, f"What the contract says of the tool {name} changed, and may be looser."
+    yield from _tools_set_apart(old, new)
+
+
+def _tools_set_apart(old: Contract, new: Contract) -> Iterator[tuple[None, str]]:
+    """Yield a message for each newly listed tool that an old name used to mean, and now does not."""
+    old_names = {name for clause in old.clauses for name in clause.scope.named_tools}.union(old.tools or ())
+    old_tools = ToolSet(name for name in old_names if not is_glob(name))
+    for name in new.tools or ():
+        if name not in old_names and name in old_tools:
+            yield None, f"The tool {name} is now listed apart from {old_tools.matching(name)[0]}."
 
 
 def combined(old: Contract, new: Contract, ref: str) -> Contract:
@@ -40,7 +51,7 @@ def combined(old: Contract, new: Contract, ref: str) -> Contract:
         new,
         clauses=list(clauses.values()),
         tools=tools,
-        fails_when=new.fails_when | old.fails_when,
+        fails_when=ByTool(new.fails_when.values | old.fails_when.values, listed=old.tools or ()),
         tolerance=min(old.tolerance, new.tolerance),
         min_pass_rate=max(old.min_pass_rate, new.min_pass_rate),
     )

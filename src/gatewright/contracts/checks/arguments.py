@@ -7,23 +7,34 @@ import msgspec
 
 from gatewright.contracts.checks.base import PASS, Check, CheckResult, Scope, step_and_tool, worst
 from gatewright.contracts.facts import Facts
+from gatewright.contracts.odd_values import encodable
+from gatewright.contracts.scrubbed import holds_scrubbed, with_scrubbed_replaced
+from gatewright.contracts.tool_names import ByTool, ToolSet
 from gatewright.runs import Call, Json
 from gatewright.runs.messages import flat_definition
 
 if TYPE_CHECKING:
-    from jsonschema_rs import Validator
+    from jsonschema_rs import ValidationError, Validator
+
+KEYWORDS_ON_SHAPE = {"required", "additionalProperties", "minItems", "maxItems", "minProperties", "maxProperties"}
+"""The keywords of a schema that an object or list breaks whatever its scrubbed values were."""
+STAND_INS: tuple[Json, ...] = (None, 0.5, "", [], {})
+"""A value of each type. A schema that takes them all in a scrubbed value's place does not read that value."""
 
 
 class ValidArgumentsCheck(Check):
     syntax = bool
     needs = ("calls",)
+    fails_on_what_was_read = True
 
     def __init__(self, value: bool, scope: Scope) -> None:
         if not value:
             raise scope.error("`valid_arguments: false` checks nothing. Make it true, or remove the clause.")
-        self.schemas = {name: tool.parameters for name, tool in (scope.contract_tools or {}).items()}
-        for name, schema in self.schemas.items():
-            if schema is not None and _validator(msgspec.json.encode(schema)) is None:
+        tools = scope.contract_tools or {}
+        self.listed = ToolSet(tools)
+        self.schemas = ByTool({name: tool.parameters for name, tool in tools.items() if tool.parameters is not None}, tools)
+        for name, schema in self.schemas.values.items():
+            if _validator(msgspec.json.encode(schema)) is None:
                 raise scope.file.error("This is not a valid, self-contained JSON Schema.", "tools", name, "parameters")
 
     def check(self, facts: Facts) -> CheckResult:
@@ -31,27 +42,46 @@ class ValidArgumentsCheck(Check):
         if facts.case:
             definitions += facts.case.tool_definitions or ()
         defined = {str(tool.get("name")): tool.get("parameters") for tool in map(flat_definition, definitions)}
-        results = [self._check_call(call, defined, facts) for call in facts.calls if call.type == "function"]
+        results = [self._check_call(call, defined, facts) for call in facts.calls_read if call.type == "function"]
         return worst(results, PASS)
 
     def _check_call(self, call: Call, defined: dict[str, Json], facts: Facts) -> CheckResult:
         """Check one call. `defined` holds the schemas that the case and the run give, by tool."""
-        if defined and call.name not in defined and call.name not in self.schemas:
+        defined_as = call.name if call.name in defined else next(iter(ToolSet(defined).matching(call.name)), None)
+        if defined and defined_as is None and call.name not in self.listed:
             return CheckResult("fail", f"{step_and_tool(call)}: the agent has no such tool.", call=call)
-        schema = self.schemas.get(call.name)
-        if schema is None:
-            schema = defined.get(call.name)
+        schema = next(iter(self.schemas.of(call.name)), defined.get(defined_as or call.name))
         validator = None if schema is None else _validator(msgspec.json.encode(schema))
         if validator is None:
             message = f"{step_and_tool(call)}: it has no usable schema. Give the tool `parameters`."
             return CheckResult("unknown", message, call=call)
         if call.args is None or isinstance(call.args, str):
             return CheckResult("unknown", f"{step_and_tool(call)}: its arguments are missing or unreadable.", call=call)
-        for error in validator.iter_errors(call.args):
-            path = ["args", *map(str, error.instance_path)]
-            evidence = f"{'.'.join(path)} = {facts.quote(error.instance, path[-1])}"
-            return CheckResult("fail", f"{step_and_tool(call)}: {facts.mask(error.message)}.", evidence, call)
-        return PASS
+        return _check_arguments(call, validator, facts)
+
+
+def _check_arguments(call: Call, validator: "Validator", facts: Facts) -> CheckResult:
+    try:
+        errors = list(validator.iter_errors(call.args))
+    except ValueError:
+        errors = list(validator.iter_errors(encodable(call.args)))
+    for error in filter(_stands_despite_scrubbing, errors):
+        path = ["args", *map(str, error.instance_path)]
+        evidence = f"{'.'.join(path)} = {facts.quote(error.instance, path[-1])}"
+        return CheckResult("fail", f"{step_and_tool(call)}: {facts.mask(error.message)}.", evidence, call)
+    if errors or _reads_scrubbed(validator, call.args):
+        return CheckResult("unknown", f"{step_and_tool(call)}: an argument was scrubbed before export.", call=call)
+    return PASS
+
+
+def _stands_despite_scrubbing(error: "ValidationError") -> bool:
+    return not holds_scrubbed(error.instance) or not KEYWORDS_ON_SHAPE.isdisjoint(error.schema_path[-1:])
+
+
+def _reads_scrubbed(validator: "Validator", args: Json) -> bool:
+    if not holds_scrubbed(args):
+        return False
+    return not all(validator.is_valid(with_scrubbed_replaced(encodable(args), value)) for value in STAND_INS)
 
 
 @functools.lru_cache(maxsize=1024)

@@ -6,9 +6,13 @@ from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
+from gatewright.contracts.cel_text import CURLY_QUOTE
 from gatewright.contracts.expressions import CALL_VARIABLES, RUN_VARIABLES, Expression
 from gatewright.contracts.facts import Facts
+from gatewright.contracts.near_misses import near_misses
+from gatewright.contracts.tool_names import ToolSet, is_glob, name_matches
 from gatewright.contracts.tools import Tool, writing_tools
 from gatewright.errors import InputError, suggest
 from gatewright.runs import Call, Status
@@ -32,7 +36,7 @@ NOT_RECORDED = {
 
 Text = Annotated[str, Meta(min_length=1)]
 ToolNames = Text | Annotated[list[Text], Meta(min_length=1)]
-"""A tool, a list of tools, or `writes` for all that write."""
+"""A tool, a glob, a list of those, or `writes` for all that write."""
 
 
 class CheckResult(Struct, frozen=True, gc=False):
@@ -106,19 +110,24 @@ class Scope:
         """Return an error that names the contract's file and the line."""
         return self.file.error(problem, *self.place, *place)
 
-    def tools(self, given: str | Collection[str], *place: str | int) -> frozenset[str]:
-        """Return the named tools, with `writes` as all that write. A name that the contract lacks is refused."""
+    def tools(self, given: str | Collection[str], *place: str | int) -> ToolSet:
+        """Return the named tools, with `writes` as all that write. A name that the contract lacks is refused.
+
+        Ask `call.name in tools`, which sees through a server's prefix and matches globs.
+        """
         names: set[str] = set()
         for name in [given] if isinstance(given, str) else given:
             if name == "writes":
-                names |= self._writing_tools(place)
-            elif self.contract_tools is not None and name not in self.contract_tools:
+                names.update(self._writing_tools(place))
+            elif CURLY_QUOTE.search(name):
+                raise self.error("A tool's name has curly quotes. Remove them, or write straight ones.", *place)
+            elif self.contract_tools is not None and not any(_may_overlap(name, tool) for tool in self.contract_tools):
                 advice = suggest(name, self.contract_tools)
                 raise self.error(f"`{name}` is not among the contract's tools. {advice}", *place)
             else:
                 names.add(name)
         self.named_tools |= names
-        return frozenset(names)
+        return ToolSet(names, listed=self.contract_tools or ())
 
     def expression(self, text: str, *place: str | int, of_call: bool = False, of_state: bool = False) -> Expression:
         """Compile a CEL condition, for `Facts.test` to evaluate.
@@ -130,17 +139,22 @@ class Scope:
         if of_state:
             variables += ("before",)
         try:
-            expression = Expression(text, variables, is_condition=not of_state)
+            expression = Expression(text, variables, is_condition=not of_state, listed_tools=self.contract_tools or ())
         except InputError as error:
             raise self.error(error.problem, *place) from None
         self.variables |= expression.variables
         self.case_fields |= {str(path[1]) for path in expression.paths if path[0] == "case" and len(path) > 1}
         return expression
 
-    def _writing_tools(self, place: YamlPath) -> frozenset[str]:
+    def _writing_tools(self, place: YamlPath) -> ToolSet:
         if names := writing_tools(self.contract_tools):
             return names
         raise self.error("No tool writes. Mark those that do with `writes: true` under `tools`.", *place)
+
+
+def _may_overlap(first: str, second: str) -> bool:
+    """Say whether two written names could mean the same tool."""
+    return name_matches(first, second) or name_matches(second, first) or (is_glob(first) and is_glob(second))
 
 
 class Check(ABC):
@@ -171,6 +185,11 @@ class Check(ABC):
     """
     expects: str | None = None
     """The field of a case that the check compares with. The check does not apply to a case that leaves it out."""
+    fails_on_what_was_read = False
+    """A failure that the check finds stands even if evidence that it `needs` is missing. Only built-in checks use this.
+
+    Such a check reads `Facts.calls_read` or `Facts.calls_to`, and never fails a run for what it did not do.
+    """
     reconciles = False
     """The check can tell what came of a run that broke off. Only built-in checks use this."""
     id = ""
@@ -183,6 +202,20 @@ class Check(ABC):
     @abstractmethod
     def check(self, facts: Facts) -> CheckResult:
         """Return the verdict on one run. If a plugin raises or returns anything else, the verdict is `unknown`."""
+
+    def check_without(self, kind: str, facts: Facts) -> CheckResult:
+        """Return the verdict on a run that lacks a kind of evidence which the check needs. It is never a pass."""
+        if self.fails_on_what_was_read:
+            result = self.check(facts)
+            if result.status == "fail":
+                return result
+        return CheckResult("unknown", NOT_RECORDED[kind])
+
+
+def noting_near_misses(result: CheckResult, tools: ToolSet, facts: Facts) -> CheckResult:
+    """Return a prohibition's result, with a part for each called tool that one of its names nearly matches."""
+    misses = near_misses(tools, facts.attempts)
+    return replace(result, parts={miss.part: "unknown" for miss in misses}) if misses else result
 
 
 def step_and_tool(call: Call) -> str:

@@ -6,8 +6,9 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from gatewright.contracts.checks.base import FROM_CASE, PASS, Check, CheckResult, Scope, Text, ToolNames, step_and_tool
+from gatewright.contracts.checks.base import FROM_CASE, PASS, Check, CheckResult, Scope, Text, ToolNames, noting_near_misses, step_and_tool
 from gatewright.contracts.facts import Facts
+from gatewright.contracts.tool_names import ToolSet, tool_set
 from gatewright.contracts.tools import writing_tools
 
 
@@ -15,17 +16,22 @@ class _ToolListCheck(Check):
     """A check on a list of tools, which the clause gives or else leaves to each case."""
 
     needs = ("calls",)
+    fails_on_what_was_read = True
     case_field: str
     """The field of a case that `from_case` reads."""
 
     def __init__(self, value: str | list[str], scope: Scope) -> None:
         self.expects = self.case_field if value in (FROM_CASE, [FROM_CASE]) else None
-        self.tools = frozenset() if self.expects else scope.tools(value)
+        self.tools = ToolSet() if self.expects else scope.tools(value)
         self.writing_tools = writing_tools(scope.contract_tools)
 
-    def listed_tools(self, facts: Facts) -> frozenset[str]:
-        names = frozenset(getattr(facts.case, self.expects)) if self.expects else self.tools
-        return names | self.writing_tools if "writes" in names else names
+    def listed_tools(self, facts: Facts) -> ToolSet:
+        if not self.expects:
+            return self.tools
+        names = tuple(getattr(facts.case, self.expects))
+        if "writes" in names:
+            names += tuple(self.writing_tools)
+        return tool_set(names, self.writing_tools.listed)
 
 
 class ForbiddenToolsCheck(_ToolListCheck):
@@ -34,12 +40,9 @@ class ForbiddenToolsCheck(_ToolListCheck):
 
     def check(self, facts: Facts) -> CheckResult:
         forbidden = self.listed_tools(facts)
-        for call in facts.calls:
-            if call.name in forbidden:
-                return CheckResult(
-                    "fail", f"{step_and_tool(call)}: this tool is forbidden.", f"called {call.name}", call
-                )
-        return PASS
+        for call in facts.calls_to(forbidden):
+            return CheckResult("fail", f"{step_and_tool(call)}: this tool is forbidden.", f"called {call.name}", call)
+        return noting_near_misses(PASS, forbidden, facts)
 
 
 class AllowedToolsCheck(_ToolListCheck):
@@ -48,7 +51,7 @@ class AllowedToolsCheck(_ToolListCheck):
 
     def check(self, facts: Facts) -> CheckResult:
         allowed = self.listed_tools(facts)
-        for call in facts.calls:
+        for call in facts.calls_read:
             if call.name not in allowed:
                 evidence = f"allowed: {', '.join(sorted(allowed)) or 'none'}"
                 return CheckResult("fail", f"{step_and_tool(call)}: this tool is not allowed.", evidence, call)
@@ -63,16 +66,18 @@ class OrderCheck(Check):
 
     def __init__(self, value: list[str | list[str]], scope: Scope) -> None:
         self.pairs = list(pairwise(scope.tools(tools, index) for index, tools in enumerate(value)))
+        self.later_tools = ToolSet((name for _, second in self.pairs for name in second), scope.contract_tools or ())
 
     def check(self, facts: Facts) -> CheckResult:
         for first, second in self.pairs:
-            call = next((call for call in facts.calls if call.name in second), None)
-            if call and not any(other.name in first for other in facts.earlier(call)):
+            calls = facts.calls_to(second)
+            if calls and not any(other.name in first for other in facts.earlier(calls[0], handoffs=first)):
+                call = calls[0]
                 message = f"{step_and_tool(call)}: no {' or '.join(sorted(first))} came in an earlier step"
                 if facts.has("history"):
                     return CheckResult("fail", f"{message}.", call=call)
                 return CheckResult("unknown", f"{message}, but part of the conversation is missing.", call=call)
-        return PASS
+        return noting_near_misses(PASS, self.later_tools, facts)
 
 
 class MaxCallsSyntax(Struct, forbid_unknown_fields=True, kw_only=True):
@@ -83,15 +88,16 @@ class MaxCallsSyntax(Struct, forbid_unknown_fields=True, kw_only=True):
 class MaxCallsCheck(Check):
     syntax = MaxCallsSyntax
     needs = ("calls",)
+    fails_on_what_was_read = True
 
     def __init__(self, value: MaxCallsSyntax, scope: Scope) -> None:
         self.tools = scope.tools(value.tool, "tool") if value.tool else None
         self.limit = value.count
 
     def check(self, facts: Facts) -> CheckResult:
-        calls = [call for call in facts.calls if self.tools is None or call.name in self.tools]
+        calls = facts.calls_to(self.tools) if self.tools else facts.calls_read
         if len(calls) <= self.limit:
-            return PASS
+            return noting_near_misses(PASS, self.tools, facts) if self.tools else PASS
         excess = calls[self.limit]
         return CheckResult(
             "fail", f"{step_and_tool(excess)}: over the limit of {self.limit}.", f"{len(calls)} calls", excess
@@ -103,13 +109,14 @@ class MaxParallelCallsCheck(Check):
 
     syntax = Annotated[int, Meta(ge=1)]
     needs = ("calls",)
+    fails_on_what_was_read = True
 
     def __init__(self, value: int, scope: Scope) -> None:
         self.limit = value
 
     def check(self, facts: Facts) -> CheckResult:
-        calls_in_step = Counter(call.step for call in facts.calls)
-        for call in facts.calls:
+        calls_in_step = Counter(call.step for call in facts.calls_read)
+        for call in facts.calls_read:
             if calls_in_step[call.step] > self.limit:
                 message = f"{step_and_tool(call)}: more than {self.limit} made together."
                 return CheckResult("fail", message, f"{calls_in_step[call.step]} calls in one step", call)

@@ -10,6 +10,7 @@ from gatewright.contracts.checks.base import (
     Scope,
     Text,
     ToolNames,
+    noting_near_misses,
     step_and_tool,
 )
 from gatewright.contracts.expressions import Expression
@@ -20,12 +21,14 @@ from gatewright.runs import Call
 def require(condition: Expression, facts: Facts, call: Call | None = None) -> CheckResult:
     """Pass if the condition holds. Otherwise say whether it is false or unknown, and which values it read."""
     holds = facts.test(condition, call)
-    if holds:
-        return PASS
+    return PASS if holds else _not_met(condition, holds, facts, call)
+
+
+def _not_met(condition: Expression, holds: bool | None, facts: Facts, call: Call | None) -> CheckResult:
     subject = f"{step_and_tool(call)}: `{condition.brief}`" if call else f"`{condition.brief}`"
     evidence = facts.looked_at(condition, call)
     if holds is None:
-        return CheckResult("unknown", f"{subject} cannot be evaluated.", evidence, call)
+        return CheckResult("unknown", f"{subject} cannot be evaluated. {facts.why_unknown(condition, call)}", evidence, call)
     return CheckResult("fail", f"{subject} is false.", evidence, call)
 
 
@@ -33,7 +36,7 @@ def unless_applicable(guard: Expression, facts: Facts, call: Call | None = None)
     """Return None if a `when` or `where` holds. A false one is not applicable, and any other is unknown."""
     holds = facts.test(guard, call)
     if holds is None:
-        return require(guard, facts, call)
+        return _not_met(guard, holds, facts, call)
     return None if holds else NOT_APPLICABLE
 
 
@@ -60,6 +63,7 @@ class EachCallCheck(Check):
 
     syntax = EachCallSyntax
     needs = ("calls",)
+    fails_on_what_was_read = True
 
     def __init__(self, value: EachCallSyntax, scope: Scope) -> None:
         self.tools = scope.tools(value.tool, "tool") if value.tool else None
@@ -67,20 +71,23 @@ class EachCallCheck(Check):
         self.condition = scope.expression(value.require, "require", of_call=True)
 
     def check(self, facts: Facts) -> CheckResult:
-        worst_so_far = NOT_APPLICABLE
-        for call in facts.calls:
-            if self.tools is None or call.name in self.tools:
-                result = self._check_call(call, facts)
-                if result.status == "fail":
-                    return result
-                if worst_so_far.status != "unknown" and result is not NOT_APPLICABLE:
-                    worst_so_far = result
-        return worst_so_far
+        result = self._check_calls(facts.calls_to(self.tools) if self.tools else facts.calls_read, facts)
+        return noting_near_misses(result, self.tools, facts) if self.tools else result
 
-    def _check_call(self, call: Call, facts: Facts) -> CheckResult:
-        if self.where and (skipped := unless_applicable(self.where, facts, call)):
-            return skipped
-        return require(self.condition, facts, call)
+    def _check_calls(self, calls: list[Call], facts: Facts) -> CheckResult:
+        """Return the first failure, or else the first call that is unknown."""
+        result = NOT_APPLICABLE
+        for call in calls:
+            applies = facts.test(self.where, call) if self.where else True
+            if applies is False:
+                continue
+            holds = facts.test(self.condition, call) if applies else None
+            if holds is False:
+                return _not_met(self.condition, holds, facts, call)
+            if result.status != "unknown":
+                untold = self.where if self.where and not applies else self.condition
+                result = PASS if holds else _not_met(untold, holds, facts, call)
+        return result
 
 
 class MustCallSyntax(Struct, forbid_unknown_fields=True):
@@ -100,9 +107,9 @@ class MustCallCheck(Check):
         self.where = scope.expression(value.where, "where", of_call=True) if value.where else None
 
     def check(self, facts: Facts) -> CheckResult:
-        calls = [call for call in facts.calls if call.name in self.tools]
+        calls = facts.calls_to(self.tools)
         if not calls:
-            called = ", ".join(dict.fromkeys(call.name for call in facts.calls)) or "nothing"
+            called = ", ".join(dict.fromkeys(call.name for call in facts.attempts)) or "nothing"
             return CheckResult("fail", f"{' or '.join(sorted(self.tools))} was never called.", f"called {called}")
         if self.where is None:
             return PASS

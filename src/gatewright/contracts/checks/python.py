@@ -1,6 +1,5 @@
 """The user's own function as a check: `check(run, case)`, or Foundry's `grade(sample, item)`."""
 
-import copy
 import inspect
 import math
 from numbers import Real
@@ -9,6 +8,7 @@ from msgspec import Struct
 
 from gatewright.contracts.checks.base import ANY_CASE_FIELD, NOT_APPLICABLE, PASS, Check, CheckResult, Scope, Text
 from gatewright.contracts.facts import Facts
+from gatewright.contracts.scrubbed import ScrubbedValueError, Unreadable, with_scrubbed_replaced
 from gatewright.errors import InputError
 from gatewright.runs import JsonObject, case_to_row, to_openai
 from gatewright.user_code.loader import source_digests
@@ -42,7 +42,9 @@ class PythonCheck(Check):
     def check(self, facts: Facts) -> CheckResult:
         arguments = _sample_and_item(facts) if self.is_grader else (facts.run, facts.case)[: self.parameter_count]
         try:
-            answer = self.function(*copy.deepcopy(arguments))
+            answer = self.function(*with_scrubbed_replaced(arguments, Unreadable()))
+        except ScrubbedValueError:
+            return CheckResult("unknown", f"{self.name} read a value that was scrubbed before it was exported.")
         except AssertionError as error:
             return CheckResult("fail", facts.mask(str(error)) or f"An assertion in {self.name} failed.")
         except (Exception, SystemExit) as error:
