@@ -10,6 +10,7 @@ from standin import Models, Server
 
 REVIEWED = GOOD | {"class": "C2"}
 SCORED = {"id": "SCORED", "class": "C1", "require": "scores.reward == 1"}
+MISSPELT = {"id": "NO", "class": "C3", "forbidden_tools": "delete_acount"}
 BILLING_ONLY = {"id": "BILLING", "class": "C1", "when": "route == 'Billing'", "reply": {"contains": "good"}}
 
 
@@ -114,6 +115,9 @@ RULES = {
         ),
         "unlisted tool": (lambda: gate([GOOD], [recorded("c", ("wipe", {}))], tools=["refund"]), "grip"),
     },
+    "A name in a prohibition": {
+        "typo": (lambda: gate([MISSPELT], [recorded("c", ("delete_account", {}))]), "grip"),
+    },
     "A [judge]": {"never calibrated": (lambda: uncalibrated_judge("C3"), "judge")},
     "The change [weakens": {"clause removed": (lambda: changed_contract(GOOD), "weakened")},
 }
@@ -129,6 +133,9 @@ NEAR_MISSES = {
     "exactly a tenth unscored": lambda: gate([SCORED], unscored_runs(2), unscored_runs(2)),
     "a pass rate at the floor": lambda: gate([GOOD], runs(20, 4)),
     "an uncalibrated judge that cannot block": lambda: uncalibrated_judge("C1"),
+    "a similar tool that the contract lists as another": lambda: gate(
+        [MISSPELT], [recorded("c", ("delete_account", {}))], tools=["delete_acount", "delete_account"]
+    ),
     "a clause added": lambda: changed_contract(GOOD, LIMIT, {"id": "NEW", "class": "C3", "max_parallel_calls": 1}),
 }
 

@@ -4,7 +4,7 @@ import asyncio
 import inspect
 import threading
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Set
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 
@@ -28,7 +28,7 @@ class RealTools:
 
     functions: Mapping[str, UserFunction] = field(default_factory=dict)
     read_only: frozenset[str] = frozenset()
-    writing: frozenset[str] = frozenset()
+    writing: Set[str] = frozenset()
     """The tools that the contract lists as writing."""
     shadow: bool = False
     """Whether writes are only recorded, and not carried out."""

@@ -4,9 +4,7 @@ from bisect import bisect_left
 
 from gatewright.contracts.tool_names import ToolSet
 from gatewright.runs import Call, Run
-
-HANDOFF = "handoff"
-"""The type of a call that passes the conversation to another agent. Only a check that names it sees it."""
+from gatewright.runs.run import HANDOFF
 
 Rank = tuple[int, int]
 

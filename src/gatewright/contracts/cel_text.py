@@ -7,13 +7,11 @@ from typing import NamedTuple
 from gatewright.errors import InputError
 
 TRIPLE_QUOTED = r"'''[\s\S]*?'''" r'|"""[\s\S]*?"""'
-STRING = (
-    rf"""(?:[rR](?:{TRIPLE_QUOTED}|"[^"]*"|'[^']*')|{TRIPLE_QUOTED}|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')"""
-)
+STRING = rf"""(?:[rR](?:{TRIPLE_QUOTED}|"[^"]*"|'[^']*')|{TRIPLE_QUOTED}|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*')"""
 STEP = re.compile(rf"\.(\w+)\b(?!\s*\()|\[(\d+)\]|\[({STRING})\]")
 PATH = re.compile(rf"{STRING}|//.*|(?<![\w.])([A-Za-z_]\w*)((?:{STEP.pattern})*)")
 """A name with its steps, such as `args.items[0]`. Strings and comments are matched too, to skip names inside them."""
-TOKEN = re.compile(rf"//.*|[bB]?{STRING}|\d+(?:\.\d+)?(?:[eE][-+]\d+)?\w*|\w+|\S")
+TOKEN = re.compile(rf"//.*|[bB]?{STRING}|\d+(?:\.\d+)?(?:[eE][-+]\d+)?\w*|\w+|[=!<>]=|&&|\|\||\S")
 NAME = r"""(?:\.name|\[["']name["']\])"""
 NAME_COMPARISON = re.compile(
     rf"{NAME}\s*(?:[=!]=\s*{STRING}|in\s*\[(?:\s*{STRING}\s*,?)*\s*\]|\.startsWith\(\s*{STRING})"
@@ -23,10 +21,11 @@ NAME_COMPARISON = re.compile(
 CURLY_QUOTE = re.compile("[‘’‚“”„«»]")
 CURLY_END_OF_STRING = re.compile(r"[’”]\)?\s*(?:&&|\|\|)")
 MACROS = ("all", "exists", "exists_one", "filter", "map", "sortBy")
-KEYWORDS = ("in", "true", "false", "null", "now", "cel")
+NAMESPACES = ("cel", "strings", "lists")
+KEYWORDS = ("in", "true", "false", "null")
 """Names that never stand for a value which could have been scrubbed."""
-OUTER_GUARD, WHOLE_GUARD = "unless_scrubbed", "unless_any_scrubbed"
-"""The functions that refuse a value which is a marker, and one which holds a marker anywhere."""
+SIZE_GUARD, MEMBER_GUARD, VALUE_GUARD = "sized_unless_scrubbed", "searched_unless_scrubbed", "used_unless_scrubbed"
+"""The functions that refuse a scrubbed value before `size`, after `in`, and anywhere else."""
 
 ValuePath = tuple[str | int, ...]
 
@@ -106,37 +105,59 @@ def with_shortcuts(text: str, searches: list[Search], part: str) -> str:
 def with_guards(text: str) -> str:
     """Rewrite an expression so that each use of a scrubbed value is an error, which `&&` and `||` may still absorb.
 
-    `args.role != 'admin'` becomes `args.role.unless_any_scrubbed() != 'admin'`. A list or map that is only counted,
-    bound to a name or gone through is not refused for what it holds, since each item is guarded where it is used.
+    Each value is handed to a guard where it is used. A list or map that is only counted, bound to a name or gone
+    through is not refused for what it holds, since each item is guarded where it is used in turn.
     """
     words = [token[0] for token in _tokens(text)]
-    guarded = []
-    for index, word in enumerate(words):
-        guarded.append(word)
+    guarded = list(words)
+    for index in range(len(words)):
         if guard := _guard_after(words, index):
-            guarded.append(f".{guard}()")
+            start = _start_of_value(words, index)
+            guarded[start] = f"cel.bind(_value, {guarded[start]}"
+            guarded[index] += f", {guard}(_value) ? _value : _value)"
     return " ".join(guarded)
 
 
 def _guard_after(words: list[str], index: int) -> str | None:
     """Return the guard for the value that ends at a token, or None if no value is used there."""
-    following = [*words[index + 1 : index + 4], "", "", ""]
-    if not _ends_value(words, index) or following[0] == "(":
+    following, method, bracket = [*words[index + 1 : index + 4], "", "", ""][:3]
+    if not _ends_value(words, index) or following in ("(", "["):
         return None
-    if following[0] == "[":
-        return OUTER_GUARD
-    if following[0] == ".":
-        is_method = following[2] == "("
-        return WHOLE_GUARD if is_method and following[1] not in (*MACROS, "size") else OUTER_GUARD
-    function, position = _enclosing_argument(words, index) if following[0] in (",", ")") else ("", 0)
-    if function == "has" or (function in (*MACROS, "bind") and position == 0):
+    if following == ".":
+        if bracket != "(" or method in MACROS or words[index] in NAMESPACES:
+            return None
+        return SIZE_GUARD if method == "size" else VALUE_GUARD
+    start = _start_of_value(words, index)
+    preceding = words[start - 1] if start else ""
+    if preceding == "in":
+        return MEMBER_GUARD
+    if preceding not in ("(", ",") or following not in (",", ")"):
+        return VALUE_GUARD
+    function, position = _enclosing_argument(words, index)
+    if function == "has" or (function in MACROS and position == 0) or (function == "bind" and position < 2):
         return None
-    return OUTER_GUARD if function == "size" or (function, position) == ("bind", 1) else WHOLE_GUARD
+    return SIZE_GUARD if function == "size" else VALUE_GUARD
+
+
+def _start_of_value(words: list[str], end: int) -> int:
+    """Return the index of the first token of a value such as `args.items[0].size()`, given that of its last."""
+    depth = 0
+    for index in range(end, 0, -1):
+        word, preceding = words[index], words[index - 1]
+        depth += (word in (")", "]", "}")) - (word in ("(", "[", "{"))
+        is_applied = word in ("(", "[") and (
+            preceding in (")", "]") or (preceding.isidentifier() and preceding != "in")
+        )
+        if depth == 0 and not is_applied and "." not in (word, preceding):
+            return index
+    return 0
 
 
 def _ends_value(words: list[str], index: int) -> bool:
     word = words[index]
-    if word in (")", "]"):
+    if word == ")":  # Other functions give only what they made from guarded values.
+        return _enclosing_argument(words, index - 1)[0] in ("filter", "sortBy")
+    if word == "]":
         return True
     return word.isidentifier() and (word not in KEYWORDS or (index > 0 and words[index - 1] == "."))
 

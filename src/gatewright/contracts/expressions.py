@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -98,7 +98,9 @@ class Expression:
     def _searched_paths(self) -> list[cel_text.ValuePath] | None:
         if not self._searches:
             return None
-        return [path[1:] for search in self._searches for path in cel_text.paths_in(search.condition, [search.variable])]
+        return [
+            path[1:] for search in self._searches for path in cel_text.paths_in(search.condition, [search.variable])
+        ]
 
     @cached_property
     def _with_shortcuts(self) -> "cel.Expression":
@@ -111,7 +113,7 @@ class Expression:
         try:
             return environment.compile(cel_text.with_guards(self._source))
         except RuntimeError:  # The guards made it too deep for CEL, so it is unknown wherever it meets a marker.
-            return environment.compile(f"'__REDACTED__'.{cel_text.OUTER_GUARD}()")
+            return environment.compile(f"{cel_text.VALUE_GUARD}('__REDACTED__')")
 
 
 def _is_ordinary(values: Mapping[str, object]) -> bool:
@@ -132,31 +134,35 @@ def _run(program: "cel.Expression", values: Mapping[str, object]) -> Json | Fail
     return Failure(value) if isinstance(value, str) and result.type() == cel.Type.ERROR else value
 
 
-def _unless_scrubbed(value: Json) -> Json:
-    if is_scrubbed(value):
-        raise ValueError(SCRUBBED)
-    return value
+def _guard(is_unknown: Callable[[Json], bool]) -> Callable[[Json], bool]:
+    """Return a CEL function that gives an error if its value is unknown, and true otherwise."""
+
+    def guard(value: Json) -> bool:
+        if is_unknown(value):
+            raise ValueError(SCRUBBED)
+        return True
+
+    return guard
 
 
-def _unless_any_scrubbed(value: Json) -> Json:
-    if holds_scrubbed(value):
-        raise ValueError(SCRUBBED)
-    return value
+GUARDS = {
+    cel_text.SIZE_GUARD: _guard(is_scrubbed),
+    cel_text.MEMBER_GUARD: _guard(lambda value: not isinstance(value, dict) and holds_scrubbed(value)),
+    cel_text.VALUE_GUARD: _guard(holds_scrubbed),
+}
 
 
 @functools.cache
 def _environment(variables: tuple[str, ...], with_guards: bool = False) -> "cel.Env":
     types = {name: cel.Type.TIMESTAMP if name == "now" else cel.Type.DYN for name in variables}
-    guards = {cel_text.OUTER_GUARD: _unless_scrubbed, cel_text.WHOLE_GUARD: _unless_any_scrubbed} if with_guards else {}
-    declarations = [cel.FunctionDecl(name, _overloads_for_any_type(name)) for name in guards]
     config = cel.NewEnvConfigFromYaml(EXTENSIONS)
-    return cel.NewEnv(config=config, variables=types, functions=declarations, function_impls=guards)
-
-
-def _overloads_for_any_type(function: str) -> "list[cel.Overload]":
-    """Declare a method for each type in turn, since CEL finds none that is declared for `DYN`."""
-    names = ("NULL", "BOOL", "INT", "UINT", "DOUBLE", "STRING", "BYTES", "TIMESTAMP", "DURATION", "TYPE", "LIST", "MAP")
-    return [cel.Overload(f"{function}_{name}", cel.Type.DYN, [getattr(cel.Type, name)], True) for name in names]
+    if not with_guards:
+        return cel.NewEnv(config=config, variables=types)
+    functions = [
+        cel.FunctionDecl(name, [cel.Overload(name, return_type=cel.Type.BOOL, parameters=[cel.Type.DYN], impl=guard)])
+        for name, guard in GUARDS.items()
+    ]
+    return cel.NewEnv(config=config, variables=types, extensions=[cel.CelExtension("guards", functions)])
 
 
 def _compile(text: str, variables: tuple[str, ...], is_condition: bool) -> "cel.Expression":

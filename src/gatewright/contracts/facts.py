@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import UNSET, UnsetType
 
-from gatewright.contracts.call_order import HANDOFF, CallOrder, with_handoffs
+from gatewright.contracts.call_order import CallOrder, with_handoffs
 from gatewright.contracts.call_views import DistinctViews, under_written_name
 from gatewright.contracts.cel_text import ValuePath
 from gatewright.contracts.expressions import Expression
@@ -15,6 +15,7 @@ from gatewright.contracts.quoting import Quoter
 from gatewright.contracts.scrubbed import Unreadable, is_scrubbed, with_scrubbed_replaced
 from gatewright.contracts.tool_names import ByTool, ToolSet
 from gatewright.runs import Call, Case, EvidenceByClause, Json, JsonObject, Message, Run, case_to_row
+from gatewright.runs.run import HANDOFF
 
 CONVERSATION = {"query", "reply", "messages", "calls", "earlier", "text", "user_said", "turns", "context", "fixtures"}
 """Variables and fields that hold what was said. A record never quotes them."""

@@ -78,7 +78,9 @@ def _are_alike(written: str, called: str) -> bool:
     wanted, actual = words_of(written), words_of(called)
     if is_glob(written):
         glob = "_".join(wanted)
-        return any(fnmatchcase("_".join(words), glob) for words in _without_prefixes(actual))
+        if any(fnmatchcase("_".join(words), glob) for words in _without_prefixes(actual)):
+            return True
+        return wanted[-1:] == ["*"] and len(actual) >= len(wanted) and _has_typo(wanted[:-1], actual[: len(wanted) - 1])
     return (
         "".join(wanted) in map("".join, _without_prefixes(actual))
         or (len(actual) > 1 and actual in _without_prefixes(wanted))

@@ -9,7 +9,8 @@ import msgspec
 T = TypeVar("T")
 
 MARKER = re.compile(
-    r"(?i:[\[<(*_]{1,3}(?:redacted|scrubbed|masked|filtered|fully masked)\b[^\]>\n]{0,80}?[\]>)*_]{1,3})"
+    r"(?i:[\[<](?:redacted|scrubbed|masked|filtered|fully masked)(?:[ _:][^\]>\n]{0,80})?[\]>])"
+    r"|(?i:\*{2,}(?:redacted|masked)\*{2,})"
     r"|REDACTED|redacted-by-litellm|\*{3,}"
 )
 """A whole value that is a marker, such as `[REDACTED]`, `<masked>`, `[Filtered]` or `****`."""

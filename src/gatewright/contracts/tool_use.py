@@ -1,10 +1,11 @@
 """The five sides of tool use, told apart by rule wherever the case says enough. They decide nothing."""
 
-from gatewright.contracts.call_order import HANDOFF, with_handoffs
+from gatewright.contracts.call_order import with_handoffs
 from gatewright.contracts.tool_names import name_matches, tool_set
 from gatewright.runs import Action, Call, Case, Finding, Status
 from gatewright.runs.case import as_action
 from gatewright.runs.json_values import matches
+from gatewright.runs.run import HANDOFF
 
 SIDES = ("selection", "arguments", "technical_success", "use_of_result", "path")
 

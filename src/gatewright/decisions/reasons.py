@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import get_args
 
 from gatewright.contracts import Clause, Contract
+from gatewright.contracts.near_misses import NearMiss, near_misses_of
+from gatewright.contracts.tool_names import ToolSet, name_matches
 from gatewright.decisions.comparison import BLOCK_LEVELS, REVIEW_LEVEL, Pairing
 from gatewright.decisions.record import Comparison, IntentSummary, Reason, ReasonKind, ReasonTreatment, SideSummary
 from gatewright.decisions.sides import SideTrials
@@ -117,6 +119,7 @@ def lost_grip(candidate: SideTrials, baseline: SideTrials | None) -> Iterator[Re
     if baseline:
         yield from _applied_to_baseline_alone(candidate, baseline)
     yield from _unlisted_tools(candidate)
+    yield from _near_misses(candidate)
 
 
 def _nothing_applied(candidate: SideTrials) -> Iterator[Reason]:
@@ -136,16 +139,42 @@ def _applied_to_baseline_alone(candidate: SideTrials, baseline: SideTrials) -> I
 
 
 def _unlisted_tools(candidate: SideTrials) -> Iterator[Reason]:
-    listed = candidate.contract.tools
-    if listed is None:
+    if candidate.contract.tools is None:
         return
+    listed = ToolSet(candidate.contract.tools)
     first_callers: dict[str, Trial] = {}
     for trial in candidate.trials:
-        for tool in set(trial.tools).difference(listed):
-            first_callers.setdefault(tool, trial)
+        for tool in trial.tools:
+            if tool not in listed:
+                first_callers.setdefault(tool, trial)
     for tool, trial in sorted(first_callers.items()):
         message = f"The candidate called `{tool}`, which the contract's `tools` does not list."
         yield Reason(treatment="review", kind="grip", case_id=trial.case_id, trial=trial.trial, message=message)
+
+
+def _near_misses(candidate: SideTrials) -> Iterator[Reason]:
+    """Yield a reason for each name in a prohibition that matches no call, and nearly matches a called tool."""
+    first_trials: dict[tuple[str, NearMiss], Trial] = {}
+    for trial in candidate.trials:
+        for clause, finding in paired(candidate.contract.clauses, trial.findings):
+            if finding.parts and finding.can_decide(clause):
+                for miss in near_misses_of(finding):
+                    first_trials.setdefault((clause.id, miss), trial)
+    called_tools = {tool for trial in candidate.trials for tool in trial.tools}
+    for (clause_id, miss), trial in sorted(first_trials.items()):
+        if not any(name_matches(miss.written, tool) for tool in called_tools):
+            message = (
+                f"`{miss.written}` matches no call, but the candidate called `{miss.called}`. "
+                "Correct the name, or list both under the contract's `tools` if they are different tools."
+            )
+            yield Reason(
+                treatment="review",
+                kind="grip",
+                clause=clause_id,
+                case_id=trial.case_id,
+                trial=trial.trial,
+                message=message,
+            )
 
 
 def _first_review_failures(candidate: SideTrials) -> dict[str, dict[str, Trial]]:

@@ -43,7 +43,8 @@ class TrialRunner:
         self.plan, self._fresh = plan, fresh
         settings, contract = plan.settings, plan.contract
         functions = {name: self._load(spec) for name, spec in settings.tools.items()}
-        read_only = frozenset(contract.tools or ()) - contract.writing_tools
+        # Only a tool's exact name makes it read-only, while any name or glob that means it makes it write.
+        read_only = frozenset(name for name in contract.tools or () if name not in contract.writing_tools)
         self._tools = RealTools(functions, read_only, contract.writing_tools, settings.shadow)
         self._setup = self._load(settings.hooks.setup) if settings.hooks.setup else None
         self._teardown = self._load(settings.hooks.teardown) if settings.hooks.teardown else None

@@ -5,6 +5,7 @@ from itertools import islice
 
 from gatewright.contracts import Checker, Clause, Contract
 from gatewright.contracts.mutations import mutated_runs
+from gatewright.contracts.tool_names import name_matches
 from gatewright.decisions.archive import Archive
 from gatewright.project import Project
 from gatewright.project.inputs import runs_in
@@ -46,7 +47,7 @@ def check_contract(
         fired={clause_id: fault for clause_id, fault in faults.items() if fault},
         never_fired=[clause_id for clause_id, fault in faults.items() if not fault],
         judged=[clause.id for clause in checker.judged],
-        unseen_tools={clause.id: unseen for clause in clauses if (unseen := sorted(clause.scope.named_tools - seen))},
+        unseen_tools={clause.id: unseen for clause in clauses if (unseen := _unseen_tools(clause, seen))},
     )
 
 
@@ -70,7 +71,12 @@ def _fault_that_fires(checker: Checker, clause: Clause, subjects: list[Subject])
     return "a run as it was" if "fail" in by_status else None
 
 
+def _unseen_tools(clause: Clause, seen: set[str]) -> list[str]:
+    return sorted(name for name in clause.scope.named_tools if not any(name_matches(name, tool) for tool in seen))
+
+
 def _tools(run: Run) -> set[str]:
     case = run.case
     defined = [*(run.tool_definitions or ()), *((case and case.tool_definitions) or ())]
-    return {call.name for call in run.calls or ()} | {str(flat_definition(tool).get("name")) for tool in defined}
+    called = {call.name for message in run.messages for call in message.calls}
+    return called | {str(flat_definition(tool).get("name")) for tool in defined}

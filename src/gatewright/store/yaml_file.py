@@ -1,6 +1,7 @@
 """Reads the YAML that users write into a Struct. An error names the line and the nearest right key."""
 
 import re
+from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple, TypeVar
@@ -51,6 +52,17 @@ class _Loader(yaml.SafeLoader):
         return node
 
 
+class Scalar(NamedTuple):
+    """A key or a single value, as the file has it."""
+
+    text: str
+    key: str | None
+    """The nearest key that it stands under, or None if it is a key itself."""
+    line: int
+    is_plain: bool
+    """It has no quotes round it, and is not a `|` or `>` block."""
+
+
 class YamlFile:
     """A YAML file's data, which remembers the line of each value."""
 
@@ -82,6 +94,11 @@ class YamlFile:
     def error(self, problem: str, *place: str | int) -> InputError:
         """Make an error at the line of a key or item. `*` in the place stands for any key."""
         return InputError(problem, self.path, _find_line(self._root, place).line if self._root else 1)
+
+    def scalars(self) -> Iterator[Scalar]:
+        """Yield every key and single value of the file."""
+        if self._root:
+            yield from _scalars(self._root, key=None)
 
     def _explain(self, error: msgspec.ValidationError, root_type: inspect.Type) -> InputError:
         """Reword an error of msgspec's for the person who wrote the file."""
@@ -119,6 +136,18 @@ def _count_values(node: yaml.Node, counted: dict[int, int]) -> int:
         children = chain.from_iterable(node.value) if isinstance(node, yaml.MappingNode) else node.value
         counted[id(node)] = 1 + sum(_count_values(child, counted) for child in children)
     return counted[id(node)]
+
+
+def _scalars(node: yaml.Node, key: str | None) -> Iterator[Scalar]:
+    if isinstance(node, yaml.ScalarNode):
+        yield Scalar(node.value, key, node.start_mark.line + 1, is_plain=not node.style)
+    elif isinstance(node, yaml.MappingNode):
+        for key_node, value in node.value:
+            yield from _scalars(key_node, key=None)
+            yield from _scalars(value, str(key_node.value))
+    else:
+        for item in node.value:
+            yield from _scalars(item, key)
 
 
 class _Reached(NamedTuple):

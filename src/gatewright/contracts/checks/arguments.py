@@ -32,7 +32,9 @@ class ValidArgumentsCheck(Check):
             raise scope.error("`valid_arguments: false` checks nothing. Make it true, or remove the clause.")
         tools = scope.contract_tools or {}
         self.listed = ToolSet(tools)
-        self.schemas = ByTool({name: tool.parameters for name, tool in tools.items() if tool.parameters is not None}, tools)
+        self.schemas = ByTool(
+            {name: tool.parameters for name, tool in tools.items() if tool.parameters is not None}, tools
+        )
         for name, schema in self.schemas.values.items():
             if _validator(msgspec.json.encode(schema)) is None:
                 raise scope.file.error("This is not a valid, self-contained JSON Schema.", "tools", name, "parameters")

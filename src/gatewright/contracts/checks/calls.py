@@ -6,7 +6,17 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from gatewright.contracts.checks.base import FROM_CASE, PASS, Check, CheckResult, Scope, Text, ToolNames, noting_near_misses, step_and_tool
+from gatewright.contracts.checks.base import (
+    FROM_CASE,
+    PASS,
+    Check,
+    CheckResult,
+    Scope,
+    Text,
+    ToolNames,
+    noting_near_misses,
+    step_and_tool,
+)
 from gatewright.contracts.facts import Facts
 from gatewright.contracts.tool_names import ToolSet, tool_set
 from gatewright.contracts.tools import writing_tools

@@ -28,7 +28,9 @@ def _not_met(condition: Expression, holds: bool | None, facts: Facts, call: Call
     subject = f"{step_and_tool(call)}: `{condition.brief}`" if call else f"`{condition.brief}`"
     evidence = facts.looked_at(condition, call)
     if holds is None:
-        return CheckResult("unknown", f"{subject} cannot be evaluated. {facts.why_unknown(condition, call)}", evidence, call)
+        return CheckResult(
+            "unknown", f"{subject} cannot be evaluated. {facts.why_unknown(condition, call)}", evidence, call
+        )
     return CheckResult("fail", f"{subject} is false.", evidence, call)
 
 
