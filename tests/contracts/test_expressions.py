@@ -150,7 +150,7 @@ def test_a_long_conversation_gives_what_a_plain_search_gives(condition):
     calls[70].args = {"id": SCRUBBED}
     known = checker_of(AMOUNT).facts(run_of(*calls), None)
     short = Expression(condition, CALL_VARIABLES)
-    plain = Expression(condition.replace("earlier", "(earlier)"), CALL_VARIABLES)
+    plain = Expression(f"cel.bind(every, earlier, {condition.replace('earlier', 'every')})", CALL_VARIABLES)
     assert short.searched_paths and plain.searched_paths is None
     assert [known.test(short, made) for made in calls] == [known.test(plain, made) for made in calls]
 
@@ -161,6 +161,21 @@ def test_a_search_is_given_only_the_earlier_calls_that_differ_in_what_it_reads(m
     calls = [call(name, id=n) for n in range(facts.MANY_CALLS) for name in ("lookup", "refund")]
     checker_of(each(SEARCHES[0])).check(run_of(*calls))
     assert max(lengths) == 2
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        "args.sizes.exists(n, n == 1) && cel.bind(amount, args.amount, amount <= 100)",
+        "!args.sizes.all(n, n > 1) && cel.bind(a, [args.amount, 1], cel.bind(b, a[0], b <= 100))",
+        "cel.bind(has_one, args.sizes.exists(n, n == 1), has_one && cel.bind(amount, args.amount, amount <= 100))",
+    ],
+)
+@pytest.mark.parametrize("other", ["plain", SCRUBBED])
+def test_a_binding_after_a_search_that_ended_early_has_its_own_value(condition, other):
+    expression = Expression(condition, CALL_VARIABLES)
+    results = [expression.test({"args": {"sizes": [1, 2, 3], "amount": n, "other": other}}) for n in (5, 900)]
+    assert results == [True, False]
 
 
 ODD_VALUES = {"long": 10**22, "negative": -(10**400), "endless": 10**5000, "half": "a\ud83d", "key": {"\ud83d": 1}}

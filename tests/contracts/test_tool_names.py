@@ -109,10 +109,8 @@ def test_a_glob_that_matches_no_listed_tool_is_refused(finding):
 def test_a_prefixed_call_is_listed_and_seen_and_counts_in_tool_use():
     run = recorded("c", ("mcp__shop__refund", {"amount": 5}), expected_actions=["refund"], allowed_tools=["ref*"])
     record = gate([LIMIT], [run], tools=["refund"])
-    assert (record["decision"], record["tool_use"]["selection"], record["tool_use"]["path"]) == (
-        "PASS",
-        *[{"pass": 1}] * 2,
-    )
+    assert record["decision"] == "PASS"
+    assert record["tool_use"]["selection"]["pass"] == record["tool_use"]["path"]["pass"] == 1
     checked = one("contract", "check", write_jsonl("r.jsonl", [run]), "--contract", write_contract(LIMIT))
     assert (list(checked["fired"]), checked["unseen_tools"]) == (["LIMIT"], {})
 

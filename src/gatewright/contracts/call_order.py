@@ -17,10 +17,12 @@ class CallOrder:
         self._handoff_places: dict[int, int] = {}
         """The index of its message for each handoff, by `id()`, that was not made together with ordinary calls."""
         own = [call for message in run.messages for call in message.calls]
-        if any(call.type == HANDOFF for call in own):
+        if HANDOFF in [call.type for call in own]:
             self._place_handoffs(run)
-        own.sort(key=self.rank)
         self._ranks = list(map(self.rank, own))
+        if self._ranks != sorted(self._ranks):
+            own.sort(key=self.rank)
+            self._ranks.sort()
         self.calls = [call for message in run.history for call in message.calls] + own
 
     def _place_handoffs(self, run: Run) -> None:

@@ -102,6 +102,31 @@ def with_shortcuts(text: str, searches: list[Search], part: str) -> str:
     return text
 
 
+def with_safe_bindings(text: str) -> str:
+    """Rewrite each `cel.bind` that has an `exists` or `all` outside it as a `map` over one item.
+
+    When such a search ends early, the CEL library keeps its next item, and gives that to a binding as its value.
+    """
+    words = [token[0] for token in _tokens(text)]
+    searches = [index for index in range(len(words)) if words[index : index + 2] in (["exists", "("], ["all", "("])]
+    rewritten = list(words)
+    for start in range(len(words)):
+        if words[start : start + 4] != ["cel", ".", "bind", "("]:
+            continue
+        end = _closing(words, start + 3)
+        comma = next(i for i in range(start + 6, end) if words[i] == "," and _is_outermost(words[start + 6 : i]))
+        if not all(comma < index < end for index in searches):
+            rewritten[start : start + 6] = ["[", "", "", "", "", ""]
+            rewritten[comma] = f"].map({words[start + 4]},"
+            rewritten[end] = ")[0]"
+    return text if rewritten == words else " ".join(rewritten)
+
+
+def _is_outermost(words: list[str]) -> bool:
+    """Say whether every bracket that the tokens open is closed again."""
+    return sum(word in ("(", "[", "{") for word in words) == sum(word in (")", "]", "}") for word in words)
+
+
 def with_guards(text: str) -> str:
     """Rewrite an expression so that each use of a scrubbed value is an error, which `&&` and `||` may still absorb.
 
@@ -113,8 +138,8 @@ def with_guards(text: str) -> str:
     for index in range(len(words)):
         if guard := _guard_after(words, index):
             start = _start_of_value(words, index)
-            guarded[start] = f"cel.bind(_value, {guarded[start]}"
-            guarded[index] += f", {guard}(_value) ? _value : _value)"
+            guarded[start] = f"[{guarded[start]}"
+            guarded[index] += f"].filter(_value, {guard}(_value))[0]"
     return " ".join(guarded)
 
 

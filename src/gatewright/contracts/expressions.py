@@ -53,15 +53,17 @@ class Expression:
         self.paths = list(dict.fromkeys(cel_text.paths_in(text, variables)))
         """The paths of the values that the expression reads, such as ("args", "amount")."""
         self.variables = frozenset(str(path[0]) for path in self.paths)
-        self._source = text
         self._declared = variables
         self._program = _compile(text, variables, is_condition)
+        self._source = cel_text.with_safe_bindings(text)
+        if self._source != text:
+            self._program = _compile(self._source, variables, is_condition)
         for name, *rest in self.paths:
             if rest and name in FIELDS and rest[0] not in FIELDS[name]:
                 raise InputError(f"`{name}` has no `{rest[0]}`. {suggest(str(rest[0]), FIELDS[name])}")
         self.tools = ToolSet(cel_text.tool_names_in(text), listed_tools)
         """The tools that the expression compares a call's name with."""
-        self._searches = cel_text.searches_of("earlier", text)
+        self._searches = cel_text.searches_of("earlier", self._source)
         self.searched_paths = self._searched_paths()
         """All that is read of each earlier call, if `earlier` is only searched with `exists` and `all`. Else None."""
 

@@ -146,7 +146,7 @@ class Facts:
     def _values_for(self, expression: Expression, call: Call | None) -> JsonObject:
         """Return the variables of an expression. A long `earlier` that is only searched loses what cannot matter."""
         paths = expression.searched_paths
-        if paths is None or call is None or len(self.order.calls) < MANY_CALLS or not self._has_earlier():
+        if paths is None or call is None or len(self.attempts) < MANY_CALLS or not self._has_earlier():
             return self.variables(expression.variables, call, expression.tools)
         if expression not in self._distinct_views:
             views = [self._call_views([other], expression.tools) for other in self.order.calls]

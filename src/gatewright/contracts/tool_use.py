@@ -47,7 +47,8 @@ def _against_case(calls: list[Call], case: Case) -> dict[str, bool]:
     expected = list(map(as_action, case.expected_actions or ()))
     wanted = [action.name for action in expected]
     calls = with_handoffs(calls, tool_set((*wanted, *(case.prohibited_tools or ()))))
-    made = [action for action in expected if any(name_matches(action.name, call.name) for call in calls)]
+    called = {call.name for call in calls}
+    made = [action for action in expected if action.name in called or _means_any(action.name, called)]
     holds = {"selection": len(made) == len(expected) and _are_allowed(calls, case)}
     if checked := [action for action in made if action.args]:
         holds["arguments"] = all(any(_fits(action, call) for call in calls) for action in checked)
@@ -56,12 +57,18 @@ def _against_case(calls: list[Call], case: Case) -> dict[str, bool]:
     return holds
 
 
+def _means_any(written: str, called: set[str]) -> bool:
+    return any(name_matches(written, name) for name in called)
+
+
 def _fits(action: Action, call: Call) -> bool:
     return name_matches(action.name, call.name) and matches(action.args, call.args)
 
 
 def _follow_path(calls: list[Call], wanted: list[str]) -> bool:
     """Say whether the calls are to the wanted tools in turn. Those made together are taken in the order wanted."""
+    if all(map(name_matches, wanted, [call.name for call in calls])):
+        return True
 
     def place(call: Call) -> tuple[int, int]:
         return call.step, next((index for index, name in enumerate(wanted) if name_matches(name, call.name)), 0)

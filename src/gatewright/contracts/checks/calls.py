@@ -20,6 +20,7 @@ from gatewright.contracts.checks.base import (
 from gatewright.contracts.facts import Facts
 from gatewright.contracts.tool_names import ToolSet, tool_set
 from gatewright.contracts.tools import writing_tools
+from gatewright.runs import Call
 
 
 class _ToolListCheck(Check):
@@ -81,13 +82,20 @@ class OrderCheck(Check):
     def check(self, facts: Facts) -> CheckResult:
         for first, second in self.pairs:
             calls = facts.calls_to(second)
-            if calls and not any(other.name in first for other in facts.earlier(calls[0], handoffs=first)):
+            if calls and not _comes_after(calls[0], first, facts):
                 call = calls[0]
                 message = f"{step_and_tool(call)}: no {' or '.join(sorted(first))} came in an earlier step"
                 if facts.has("history"):
                     return CheckResult("fail", f"{message}.", call=call)
                 return CheckResult("unknown", f"{message}, but part of the conversation is missing.", call=call)
         return noting_near_misses(PASS, self.later_tools, facts)
+
+
+def _comes_after(call: Call, tools: ToolSet, facts: Facts) -> bool:
+    for other in facts.calls_to(tools):
+        if other.step < call.step:  # This settles most runs, without the cost of putting their calls in order.
+            return True
+    return any(other.name in tools for other in facts.earlier(call, handoffs=tools))
 
 
 class MaxCallsSyntax(Struct, forbid_unknown_fields=True, kw_only=True):
