@@ -277,6 +277,11 @@ def test_a_users_function_and_a_scrubbed_argument(finding, key, expected):
     assert finding({"python": "mine.py:f"}, run_of(call("refund", role=SCRUBBED, amount=5))).status == expected
 
 
+def test_a_call_whose_name_was_scrubbed_could_be_any(finding):
+    checks = [{"forbidden_tools": "wipe"}, {"allowed_tools": "lookup"}, {"must_call": "wipe"}]
+    assert {finding(check, run_of(call(SCRUBBED))).status for check in checks} == {"unknown"}
+
+
 def test_a_scrubbed_reply_route_or_result_is_unknown(finding):
     run = run_of(call("refund", SCRUBBED), reply=SCRUBBED, route=SCRUBBED)
     checks = [{"reply": {"excludes": "secret"}}, {"route": "Billing"}, {"claim": "refund"}, each("call.ok")]

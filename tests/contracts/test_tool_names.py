@@ -94,6 +94,14 @@ def test_an_expression_still_sees_a_prefix_that_it_asks_about(finding, condition
     assert finding({"each_call": {"require": condition}}, run_of(call("mcp__shop__refund"))).status == "pass"
 
 
+def test_a_prefix_that_an_expression_rules_out_is_not_hidden_from_it(finding):
+    check = {"each_call": {"require": "call.name == 'refund' && !call.name.startsWith('mcp__bank__')"}}
+    assert [finding(check, run_of(call(f"mcp__{server}__refund"))).status for server in ("shop", "bank")] == [
+        "pass",
+        "fail",
+    ]
+
+
 def test_two_listed_tools_are_never_the_same_and_listing_one_apart_is_a_weakening(finding):
     tools = ["refund", "mcp__bank__refund"]
     assert finding({"allowed_tools": "refund"}, run_of(call(tools[1])), tools=tools).status == "fail"

@@ -12,14 +12,14 @@ def under_written_name(view: JsonObject, tools: ToolSet) -> JsonObject:
     called = view["name"]
     if called in tools.names or called not in tools:
         return view
-    written = tools.matching(called)[0]
+    names = tools.matching(called)
+    if any(is_glob(name) and called.startswith(name.removesuffix("*")) for name in names):
+        return view  # The expression asks about the prefix itself.
+    written = names[0]
     if not is_glob(written):
         return view | {"name": written}
-    start = written.removesuffix("*")
-    if called.startswith(start):
-        return view
-    tool = split_name(called).tool
-    return view | {"name": start.removesuffix(split_name(written).tool.removesuffix("*")) + tool}
+    written_prefix = written.removesuffix(split_name(written).tool)
+    return view | {"name": written_prefix + split_name(called).tool}
 
 
 class DistinctViews:

@@ -1,7 +1,7 @@
 """What checks can know about one run. What was not recorded is left out, so that nothing is concluded from it."""
 
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import msgspec
@@ -27,6 +27,8 @@ NO_TOOLS = ToolSet()
 MANY_CALLS = 32
 """The number of calls from which it pays to shorten `earlier`."""
 
+_is_scrubbed_name = lru_cache(maxsize=1024)(is_scrubbed)
+
 
 class Facts:
     """One run, as a check sees it.
@@ -47,11 +49,13 @@ class Facts:
         """The run, with its `query`, `reply`, `messages`, `usage` and so on."""
         self.case = case
         """The case that the agent was given, or None on live traffic."""
-        self.attempts = [call for message in run.messages for call in message.calls]
+        recorded = [call for message in run.messages for call in message.calls]
+        self.attempts = [call for call in recorded if not _is_scrubbed_name(call.name)]
         """Every call and handoff that was read, in order, even if others are missing."""
         self.calls_read = [call for call in self.attempts if call.type != HANDOFF]
         """The tool calls that were read, even if others are missing."""
-        self.calls: list[Call] = [] if "calls" in run.missing else self.calls_read
+        self._has_calls = "calls" not in run.missing and len(self.attempts) == len(recorded)
+        self.calls: list[Call] = self.calls_read if self._has_calls else []
         """The run's tool calls in order, refused ones included. The list is also empty if none were recorded."""
         self.evidence = evidence
         """What probes and judges gathered about the run, by clause id. A plugin sees none of it."""
@@ -67,6 +71,8 @@ class Facts:
     def has(self, kind: str) -> bool:
         """Say whether a kind of evidence was recorded: query, reply, calls, results, history, route or state."""
         match kind:
+            case "calls":
+                return self._has_calls
             case "results":
                 return self.has("calls") and all(call.ok is not None for call in self.calls)
             case "route" | "state":

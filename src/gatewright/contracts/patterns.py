@@ -31,9 +31,6 @@ class Pattern:
         re.compile(text)
         self._has_boundary = r"\b" in text or r"\B" in text
 
-    def __getstate__(self) -> dict[str, object]:
-        return {"text": self.text, "_has_boundary": self._has_boundary}
-
     def is_in(self, text: str) -> bool | None:
         """Say whether the pattern is found in the text, or return None if the search ran out of time."""
         if self._linear and not (self._has_boundary and NON_ASCII_WORD_CHARACTER.search(text)):
