@@ -33,7 +33,7 @@ def test_every_public_name_is_there():
 
 @pytest.mark.parametrize("name", ["gate", "harvest", "curate", "promote", "watch"])
 def test_each_function_takes_its_commands_options_by_name(name):
-    options = {option.name for option in main.get_command(None, name).params} - {"as_json"}
+    options = {option.name.removesuffix("_folder") for option in main.get_command(None, name).params} - {"as_json"}
     parameters = inspect.signature(getattr(gatewright, name)).parameters
     assert parameters.keys() - {"now"} == options
     with pytest.raises(TypeError, match="datset"):
@@ -73,6 +73,7 @@ def test_a_decision_gives_its_trials_wherever_it_was_read_from():
         assert same == decision and table.status.to_dict() == {"a": "failed", "b": "passed"}
         assert table["clause.LIMIT"].tolist() == ["fail", "not_applicable"] and table.cost.sum() == 0.5
     assert isinstance(decision.trials()[0].findings[0], gatewright.Finding)
+    assert gatewright.gate(candidate=write_jsonl("fine.jsonl", [recorded("b")])).table("reasons").clause.empty
     assert pickle.loads(pickle.dumps(decision)) == copy.deepcopy(decision) == decision
 
 

@@ -187,6 +187,38 @@ def test_a_key_in_an_agents_url_is_kept_from_prefect(prefect):
     assert "Could not connect" in run["message"] and not prefect.has_stored(PERSON)
 
 
+def test_a_gates_artifact_holds_no_error_value_or_id_of_a_run(prefect):
+    odd = recorded(PERSON.lower(), ("refund", {"amount": PERSON.lower()}), (PERSON, {}), intent=PERSON)
+    write_jsonl("new.jsonl", [odd, recorded("c", error=PERSON)])
+    write_contract(LIMIT, GOOD, tools=["refund"])
+    run = prefect.flow_run("gate", "--candidate", "new.jsonl", code=1)
+    assert "Case 1: Its status is unknown." in run["artifact"] and not prefect.has_stored(PERSON)
+
+
+def test_an_error_is_withheld_from_a_calling_flow_too(prefect):
+    Path("agent.py").write_text(f"raise ValueError('{PERSON}')")
+    code = (
+        "import prefect, gatewright\nprefect.flow(lambda: gatewright.gate(candidate='python:agent.py:f'), name='a')()"
+    )
+    assert "UserCodeError" in prefect.run(sys.executable, "-c", code).stderr and not prefect.has_stored(PERSON)
+
+
+def test_prefects_own_ways_of_calling_a_flow(prefect):
+    code = """
+import gatewright
+from gatewright.flows.gate import gate
+print(gate.fn(candidate="old.jsonl").decision)
+for call in (lambda: gate(repeats="many"), lambda: gate.with_options(flow_run_name="mine")(contract="absent.yaml")):
+    try:
+        call()
+    except gatewright.InputError:
+        print("refused")
+"""
+    done = prefect.run(sys.executable, "-c", code)
+    assert done.stdout.split() == ["PASS", "refused", "refused"], done.stderr
+    assert prefect.find("flow_runs", flow_runs={"name": {"any_": ["mine"]}})
+
+
 def test_the_text_of_a_bad_case_file_is_kept_from_prefect(prefect):
     Path("cases.csv").write_text(f"I am Ines {PERSON},refund\nHello,post\n")
     run = prefect.flow_run("curate", "support", "cases.csv", code=2)

@@ -91,3 +91,12 @@ def test_a_bundle_is_read_promoted_and_signed_off_on_another_machine(monkeypatch
     assert decide("--against", "origin/main")["signoff"]["approved"]
     edit(Path("agents.py"), "Thank you. ", "Thanks. ")
     assert decide("--against", "origin/main")["signoff"] is None
+
+
+def test_a_change_that_mends_a_contract_that_does_not_load_is_reviewed():
+    edit(CONTRACT, "args.amount <= 100", "“args.amount <= 100”")
+    commit()
+    edit(CONTRACT, "“args.amount <= 100”", "args.amount <= 100")
+    assert weakened(decide("--against", "main")) == [
+        "The contract at main does not load, so it was not applied or compared."
+    ]

@@ -43,6 +43,7 @@ PINS = {
         schedules={"nightly": {"every": 60, "options": {"baseline": f"decision:{pin[-8:]}"}}}
     ),
     "work pool": lambda pin: write("infra/prefect.yaml", f'parameters: {{baseline: "decision:{pin}"}}'),
+    "variable": lambda pin: Path("ci.yml").write_bytes(f"# Caf\xe9\nPIN: {pin}".encode("latin-1")),
     "workflow": lambda pin: write(".github/workflows/gate.yml", f"run: gatewright gate --baseline decision:{pin[-8:]}"),
 }
 
@@ -66,3 +67,14 @@ def test_a_decision_that_is_pinned_elsewhere_keeps_its_trials_while_it_is_used(d
     days_later(260)
     any_gate()
     assert "expired" in refused("gate", "--contract", "contract.yaml", "--candidate", f"decision:{pinned}")
+
+
+def test_a_project_in_a_subfolder_is_pinned_by_its_repositorys_workflow(days_later, monkeypatch):
+    Path(".git").mkdir()
+    Path("agent").mkdir()
+    monkeypatch.chdir("agent")
+    pinned = any_gate()
+    write("../.github/workflows/gate.yml", f"run: gatewright gate --baseline decision:{pinned[-8:]}")
+    days_later(100)
+    any_gate()
+    assert has_trials(pinned)

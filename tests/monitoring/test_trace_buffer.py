@@ -66,3 +66,42 @@ def test_a_later_turn_of_a_trace_waits_by_itself_and_is_not_lost():
     second = model_call(1, [*opening, *said("user", "Refund it")], [{"role": "assistant", "parts": [call]}])
     arrive([first, second])
     assert [watch(), watch(1), watch(11), watch(12)] == [(1, 0), (0, 0), (1, 1), (0, 0)]
+
+
+def test_recorded_runs_that_differ_only_in_their_state_are_two():
+    write_contract({"id": "STATE", "class": "C3", "require": "state.balance >= 0"})
+    log(recorded("a", trace_id="t", state={"balance": 1}))
+    watch()
+    log(recorded("a", trace_id="t", state={"balance": -1}))
+    assert watch(1) == (1, 1)
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        {"metadata": {"intent": 7}},
+        {"metadata": {"intent": {}}},
+        {"time": "9999-12-31T23:59:59Z"},
+        {"time": "1901-01-01T00:00:00Z"},
+    ],
+)
+def test_an_odd_intent_or_time_stops_no_pass(odd):
+    configure(watch={})
+    log(recorded("a", OVER, **odd), recorded("b", OVER))
+    assert watch() == (2, 2)
+    log(recorded("c", FINE))
+    assert watch(1) == (1, 0)
+
+
+def test_a_trace_whose_waiting_spans_are_gone_is_unknown():
+    tool, root = turn(0, "Refund it", OVER)
+    arrive([tool])
+    watch()
+    Path("live.jsonl").unlink()
+    arrive([root])
+    assert {rate.clause: rate.unknown for rate in gatewright.watch(now=EPOCH + 60).rates}["LIMIT"] == 1
+
+
+def test_an_alert_shows_a_trace_id_only_if_a_machine_made_it():
+    log(recorded("a", OVER, trace_id="ines.okafor"), recorded("b", OVER, trace_id="trace_7f3a"))
+    assert gatewright.watch(now=EPOCH).alerts[0].message.endswith("Traces: [text withheld], trace_7f3a.")

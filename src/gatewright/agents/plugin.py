@@ -1,14 +1,12 @@
 """A kind of agent that another package adds under the entry-point group `gatewright.agents`."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import msgspec
 
 from gatewright.agents.base import Agent, Turn
 from gatewright.endpoints.secrets import scrub
-from gatewright.errors import GatewrightError, InputError, quoted, quoted_exception
+from gatewright.errors import InputError, quoted
 from gatewright.runs import Call, Json, Message, Run, parse_arguments
 from gatewright.runs.json_values import as_json
 from gatewright.user_code.plugins import Plugin
@@ -22,7 +20,7 @@ class PluginAgent(Agent):
         self._plugin = plugin
         self._argument = argument
         make_agent = plugin.load()
-        with self._blaming_the_plugin():
+        with self._plugin.blamed():
             agent = make_agent(argument, root)
             if not isinstance(agent, Agent):
                 raise plugin.error(f"made {type(agent).__name__}, and not a `gatewright.Agent`.")
@@ -31,16 +29,16 @@ class PluginAgent(Agent):
         self._fingerprint = plugin.fingerprint()
 
     async def open(self) -> None:
-        with self._blaming_the_plugin():
+        with self._plugin.blamed():
             await self._agent.open()
             self._copy_attributes()
 
     async def close(self) -> None:
-        with self._blaming_the_plugin():
+        with self._plugin.blamed():
             await self._agent.close()
 
     async def check(self) -> str:
-        with self._blaming_the_plugin():
+        with self._plugin.blamed():
             return str(await self._agent.check())
 
     async def answer(self, turn: Turn) -> Run:
@@ -52,12 +50,12 @@ class PluginAgent(Agent):
         return run
 
     def identity(self) -> Json:
-        with self._blaming_the_plugin():
+        with self._plugin.blamed():
             identity = as_json(self._agent.identity())
         return None if identity is None else [self._fingerprint, self._argument, identity]
 
     def files_read(self) -> dict[str, str]:
-        with self._blaming_the_plugin():
+        with self._plugin.blamed():
             return {str(path): str(mark) for path, mark in self._agent.files_read().items()}
 
     def _copy_attributes(self) -> None:
@@ -67,15 +65,6 @@ class PluginAgent(Agent):
         self.reports_calls = agent.reports_calls is True
         self.calls_through_turn = agent.calls_through_turn is True
         self.writes_unseen = agent.writes_unseen is not False
-
-    @contextmanager
-    def _blaming_the_plugin(self) -> Iterator[None]:
-        try:
-            yield
-        except GatewrightError:
-            raise
-        except (Exception, SystemExit) as error:
-            raise self._plugin.error(f"raised {scrub(quoted_exception(error))}") from None
 
 
 def _validated_copy(run: Run) -> Run:

@@ -3,8 +3,6 @@
 import copy
 import inspect
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 from numbers import Real
 from typing import Any
 
@@ -14,7 +12,7 @@ from msgspec import UnsetType
 from gatewright.contracts.checks.base import ANY_CASE_FIELD, NOT_RECORDED, Check, CheckResult, Scope
 from gatewright.contracts.facts import Facts
 from gatewright.contracts.syntax import BUILT_IN_KEYS, contract_syntax
-from gatewright.errors import GatewrightError, quoted_exception, suggest
+from gatewright.errors import quoted_exception, suggest
 from gatewright.runs import Call, Json, Run
 from gatewright.runs.case import CASE_FIELDS
 from gatewright.user_code.plugins import Plugin, installed_plugins
@@ -53,7 +51,7 @@ class PluginCheck(Check):
         self._key = plugin.entry_point.name
         check_class = load_check_class(plugin)
         scope.contract_tools = copy.deepcopy(scope.contract_tools)
-        with self._blaming_the_plugin():
+        with plugin.blamed("could not be built. It raised"):
             self._check = check_class(self._converted(value, check_class.syntax, scope), scope)
             self._has_own_needs = _sets_needs(self._check)
             self.needs = self._valid_needs() if self._has_own_needs else ("calls",)
@@ -107,15 +105,6 @@ class PluginCheck(Check):
         if field is not None and field not in CASE_FIELDS:
             raise self._plugin.error(f"expects `{field}`, which no case has. {suggest(str(field), CASE_FIELDS)}")
         return field
-
-    @contextmanager
-    def _blaming_the_plugin(self) -> Iterator[None]:
-        try:
-            yield
-        except GatewrightError:
-            raise
-        except (Exception, SystemExit) as error:
-            raise self._plugin.error(f"could not be built. It raised {quoted_exception(error)}") from None
 
 
 def _sets_needs(check: Check) -> bool:

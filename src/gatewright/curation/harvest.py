@@ -18,6 +18,7 @@ from gatewright.datasets.queue import Entry
 from gatewright.errors import InputError
 from gatewright.project import Project
 from gatewright.runs import Run, digest, input_id
+from gatewright.runs.json_values import as_text
 from gatewright.runs.replay import observed, runnable_case
 from gatewright.scoring.scorer import Scorer
 from gatewright.store import Store, keys
@@ -114,7 +115,9 @@ def redacted_rows(project: Project, picks: Sequence[Pick]) -> list[Entry]:
     entries = []
     for run, _, why, clause in picks:
         case = replace(runnable_case(run), origin="trace", reason=why, source_trace_id=run.trace_id, clause=clause)
-        case.id, case.intent = input_id(case), case.intent or run.metadata.get("intent")
+        case.id = input_id(case)
+        if intent := case.intent or run.metadata.get("intent"):
+            case.intent = as_text(intent)
         entries.append(Entry(case=case, observed=observed(run)))
     return redact_entries(project, entries)
 

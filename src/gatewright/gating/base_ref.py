@@ -10,6 +10,7 @@ from gatewright.contracts.weakening import combined, loosened
 from gatewright.datasets import Dataset, Versions
 from gatewright.datasets.formats.readers import READERS
 from gatewright.decisions.record import Reason
+from gatewright.errors import InputError
 from gatewright.project import Project
 from gatewright.project.inputs import load_dataset
 from gatewright.project.settings import Settings
@@ -36,9 +37,13 @@ def apply_base_ref(
     reasons = [_weakening(message) for message in _changed_settings(old.settings, project.settings)]
     path = _path_at_ref(old, project, old.settings.contract or settings.contract)
     if path and path.exists():
-        old_contract = load_contract(path, old.code)
-        reasons += [_weakening(message, clause=clause) for clause, message in loosened(old_contract, contract)]
-        contract = combined(old_contract, contract, ref)
+        try:
+            old_contract = load_contract(path, old.code)
+        except InputError:  # Refusing would also stop the change that mends it.
+            reasons.append(_weakening(f"The contract at {ref} does not load, so it was not applied or compared."))
+        else:
+            reasons += [_weakening(message, clause=clause) for clause, message in loosened(old_contract, contract)]
+            contract = combined(old_contract, contract, ref)
     if old_dataset := _dataset_at_ref(old, project, old.settings.dataset or settings.dataset):
         cases = {case.id: case for case in dataset.cases} if dataset else {}
         for case in old_dataset.cases:

@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
+from itertools import product
+from pathlib import Path
 
 from gatewright.decisions.archive import matching_ids
-from gatewright.errors import InputError
 from gatewright.gating.plan import GatePlan
 from gatewright.project import Project
 from gatewright.store import keys
-from gatewright.store.text import read_text
 
-PIN = re.compile(r"decision:([0-9a-f-]+)(?!\w)")
+PIN = re.compile(r"(?<=decision:)[0-9a-f-]+(?!\w)|\b\d{8}-\d{6}-[0-9a-f]{8}\b")
+"""A reference after `decision:`, or a whole id anywhere, as in a variable."""
 FILES_WITH_PINS = ("*.y*ml", "infra/**/*.y*ml", ".github/workflows/*.y*ml")
 """These cover gatewright.yaml, prefect.yaml and the CI workflows."""
 
@@ -30,7 +30,9 @@ def expire_trials(plan: GatePlan) -> None:
 
 
 def _pins_in_files(project: Project) -> Iterator[str]:
-    for pattern in FILES_WITH_PINS:
-        for path in project.root.glob(pattern):
-            with suppress(InputError):
-                yield from PIN.findall(read_text(path))
+    """Search the project's folder, and the root of its repository, where the workflows are."""
+    repository = next((folder for folder in project.root.parents if (folder / ".git").exists()), project.root)
+    for folder, pattern in product({project.root, repository}, FILES_WITH_PINS):
+        for path in filter(Path.is_file, folder.glob(pattern)):
+            text = path.read_bytes().replace(b"\0", b"").decode("latin-1")  # An id is ASCII in any encoding.
+            yield from PIN.findall(text)

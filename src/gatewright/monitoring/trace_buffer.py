@@ -12,6 +12,8 @@ from gatewright.traces.reader import Trace
 from gatewright.traces.sources.base import FileRange, TraceSource, Waiting
 
 MAX_TURNS_TO_RECALL = 200
+LAST_PLAUSIBLE_TIME = 2**32
+"""This is in the year 2106. Times near the end of the calendar are placeholders, and overflow."""
 
 
 class ReadyRun(NamedTuple):
@@ -44,6 +46,8 @@ class TraceBuffer:
         ]
         new = self._unscored(whole)
         for trace, run, key in new:
+            if self._has_lost_spans(trace):
+                run.missing.append("calls")
             is_needed_again = run.conversation_id or is_unanswered(run)
             self._in_stitcher[id(run)] = key, self._source.ranges_of(trace) if is_needed_again else []
         self._recall_earlier_turns([run for _, run, _ in new])
@@ -61,11 +65,20 @@ class TraceBuffer:
         return ready
 
     def time_of(self, run: Run) -> float:
-        return run.time.timestamp() if run.time else self._now
+        """Return the run's own time, or the present if it has none that can be right."""
+        seconds = run.time.timestamp() if run.time else self._now
+        return seconds if 0 <= seconds <= LAST_PLAUSIBLE_TIME else self._now
 
     def conversation_of(self, run: Run) -> str | None:
         """Return a keyed hash of the run's conversation id, which may be stored where the id may not."""
         return run.conversation_id and self._project.redactor.keyed_hash(run.conversation_id)
+
+    def _has_lost_spans(self, trace: Trace) -> bool:
+        """Say whether spans that an earlier pass read of the trace were in a file that is now gone."""
+        if trace.id not in self._waited:
+            return False
+        files = {fingerprint for fingerprint, *_ in self._source.ranges_of(trace)}
+        return any(fingerprint not in files for fingerprint, *_ in self._waited[trace.id].places)
 
     def _released(self, runs: Iterable[Run]) -> list[ReadyRun]:
         return [ReadyRun(run, *self._in_stitcher.pop(id(run))) for run in runs]

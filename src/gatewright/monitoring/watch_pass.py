@@ -1,6 +1,7 @@
 """Scores the live traffic that is new, each run exactly once, in as many passes as the backlog takes."""
 
 import copy
+import re
 import time
 import zlib
 from collections import Counter, defaultdict
@@ -13,7 +14,7 @@ from gatewright.curation.harvest import redacted_rows
 from gatewright.curation.sampler import Sampler, ranked
 from gatewright.datasets import candidate_rows
 from gatewright.datasets.queue import Entry
-from gatewright.errors import InputError, SetupError, UserCodeError, located, shareable_message
+from gatewright.errors import WITHHELD, InputError, SetupError, UserCodeError, located, shareable_message
 from gatewright.monitoring.incidents import Alert, Incidents
 from gatewright.monitoring.results import StatusCounts, WatchResult
 from gatewright.monitoring.scores import Score, Scores
@@ -22,6 +23,7 @@ from gatewright.monitoring.trace_buffer import ReadyRun, TraceBuffer
 from gatewright.outcomes.metrics import outcome_metrics
 from gatewright.project import Project
 from gatewright.runs import Evidence, EvidenceByClause, Finding, Run, digest
+from gatewright.runs.json_values import as_text
 from gatewright.runs.outcome import OutcomeRecord
 from gatewright.scoring.judges import Subject
 from gatewright.scoring.scorer import Scorer
@@ -34,6 +36,7 @@ from gatewright.traces.sources.base import TraceSource
 MAX_PROBLEMS = 20
 MAX_EXAMPLES = 3
 SCORES_PER_FILE = 20_000
+MACHINE_ID = re.compile(r"(?:[a-z]{1,10}[-_])?[0-9a-f-]+", re.IGNORECASE)
 
 
 @dataclass
@@ -135,12 +138,13 @@ class WatchPass:
 
     def _score_of(self, item: ReadyRun, findings: list[Finding]) -> Score:
         run = item.run
+        intent = run.metadata.get("intent") or run.route
         return Score(
             trace_id=str(run.trace_id),
             run_key=None if item.key == run.trace_id else item.key,
             time=self._buffer.time_of(run),
             agent_version=run.agent_version,
-            intent=run.metadata.get("intent") or run.route,
+            intent=as_text(intent) if intent else None,
             errored=run.error is not None,
             incomplete="end" in run.missing or is_unanswered(run),
             statuses={finding.clause: finding.status for finding in findings},
@@ -165,7 +169,7 @@ class WatchPass:
             self._tally.counts["violations"] += 1
         for clause_id in blocking:
             if len(self._violating_traces[clause_id]) < MAX_EXAMPLES:
-                self._violating_traces[clause_id].append(str(run.trace_id))
+                self._violating_traces[clause_id].append(_shown_id(str(run.trace_id)))
         if violated and run.query:
             self._sampler.offer(ranked(run, violated))
 
@@ -229,3 +233,8 @@ class WatchPass:
                 self._ledger.stage(key, msgspec.json.encode(alert))
         self._tally.alerts, self._tally.waiting = self._incidents.alerts, len(self._state.waiting)
         return self._tally if self._ledger.commit(self._before, self._state) else None
+
+
+def _shown_id(trace_id: str) -> str:
+    """Withhold an id from an alert unless a machine made it, because a recorded run's may be any text."""
+    return trace_id if MACHINE_ID.fullmatch(trace_id) else WITHHELD

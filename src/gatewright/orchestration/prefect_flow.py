@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any, Self
 import prefect
 from prefect.client.schemas.objects import State
 
-from gatewright.errors import SetupError, shareable_message
-from gatewright.orchestration.reporting import RunSummary, final_state, tracked
+from gatewright.errors import GatewrightError, InputError, SetupError, StoreError, UserCodeError, shareable_message
+from gatewright.orchestration.configuration import is_inside_a_flow
+from gatewright.orchestration.reporting import RunFailed, RunSummary, final_state, tracked
 
 if TYPE_CHECKING:
     from gatewright.orchestration.flow import Flow
@@ -31,11 +32,14 @@ _handover: ContextVar[_Handover | None] = ContextVar("handover", default=None)
 
 class PrefectFlow(prefect.Flow[..., Any]):
     original: "Flow[..., Any]"
+    has_options = False
 
     @classmethod
     def of(cls, original: "Flow[..., Any]") -> Self:
         @functools.wraps(original.body)
-        def tracked_body(*args: object, **kwargs: object) -> State[object]:
+        def tracked_body(*args: object, **kwargs: object) -> object:
+            if not is_inside_a_flow():  # It was called as `flow.fn`.
+                return original.body(*args, **kwargs)
             return _run_tracked(original, args, kwargs)
 
         made = cls(tracked_body, persist_result=False, log_prints=False)
@@ -45,24 +49,40 @@ class PrefectFlow(prefect.Flow[..., Any]):
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if PREFECT_KEYWORDS & kwargs.keys():
             return super().__call__(*args, **kwargs)
-        return self.original(*args, **kwargs)
+        return self.run_for_caller(args, kwargs) if self.has_options else self.original(*args, **kwargs)
+
+    def with_options(self, **options: Any) -> "PrefectFlow":
+        """Return a copy with other options, as Prefect does. It always runs through Prefect, where they hold."""
+        copy = super().with_options(**options)
+        copy.__class__ = PrefectFlow
+        assert isinstance(copy, PrefectFlow)
+        copy.original, copy.has_options = self.original, True
+        return copy
 
     def run_for_caller(self, args: Sequence[object], kwargs: Mapping[str, object]) -> object:
         """Run through Prefect, and return or raise just as the flow's body did."""
         handover = _Handover()
         token = _handover.set(handover)
         try:
-            cause = self(*args, **kwargs, return_state=True).message
+            state = self(*args, **kwargs, return_state=True)
         except Exception as error:
-            cause = str(error).partition("\n")[0]
+            if handover.result is None and handover.error is None:
+                cause = str(error).partition("\n")[0]
+                advice = "Start the server, or set PREFECT_API_URL to nothing to run without it."
+                raise SetupError(f"Prefect could not start the run: {cause} {advice}") from None
         finally:
             _handover.reset(token)
         if handover.error:
-            raise handover.error
+            raise _as_shareable(handover.error) if is_inside_a_flow() else handover.error
         if handover.result is None:
-            advice = "Start the server, or set PREFECT_API_URL to nothing to run without it."
-            raise SetupError(f"Prefect could not start the run: {cause} {advice}")
+            raise InputError(f"Prefect did not run the flow: {state.message}")
         return handover.result
+
+
+def _as_shareable(error: Exception) -> Exception:
+    """Withhold what an error quotes, and keep its type. Prefect would store it from the calling flow."""
+    kinds = (InputError, SetupError, StoreError, UserCodeError, GatewrightError)
+    return next((kind for kind in kinds if isinstance(error, kind)), RunFailed)(shareable_message(error))
 
 
 def _run_tracked(flow: "Flow[..., Any]", args: Sequence[object], kwargs: Mapping[str, object]) -> State[object]:

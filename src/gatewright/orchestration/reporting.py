@@ -38,7 +38,8 @@ def label_run(flow: str, project: str, subject: str = "", tags: Sequence[str] = 
         context = FlowRunContext.get()
         assert context and context.flow_run
         run = context.flow_run
-        run.name = f"{flow} {project}: {subject}"[:200] if subject else f"{flow} {project}"
+        if not (context.flow and context.flow.flow_run_name):  # A name that the user chose stays.
+            run.name = f"{flow} {project}: {subject}"[:200] if subject else f"{flow} {project}"
         run.tags = sorted({*run.tags, "gatewright", f"project:{project}", *tags})
         context.client.update_flow_run(run.id, name=run.name, tags=run.tags)
 

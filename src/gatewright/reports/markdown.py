@@ -41,7 +41,7 @@ def render(decision: Decision) -> str:
         "\n".join(f"- {text(note)}" for note in wording.notes(decision)[:MAX_ROWS]),
         _folded("Clauses", _clauses_table(decision)),
         _folded("By intent", _intents_table(decision)) if decision.intents else "",
-        _folded("Cases to read", "\n".join(map(_example, decision.samples))),
+        _folded("Cases to read", "\n".join(map(_example, decision.samples))) if decision.samples else "",
         f"Next: `{wording.next_step(decision)}`",
         _versions(decision),
     ]

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from gatewright.errors import without_quotations
 from gatewright.orchestration.reporting import RunSummary
 from gatewright.reports import markdown, wording
@@ -11,7 +13,7 @@ from gatewright.reports.escaping import count, printable
 
 if TYPE_CHECKING:
     from gatewright.curation.results import CurateResult, HarvestResult
-    from gatewright.decisions.record import Decision
+    from gatewright.decisions.record import Decision, Reason
     from gatewright.monitoring.results import ClauseRate, WatchResult
 
 GATE_STATES = {"PASS": "Passed", "REVIEW": "Review", "BLOCK": "Blocked"}
@@ -34,6 +36,7 @@ def watch_sentence(result: "WatchResult") -> str:
 
 
 def summarize_decision(decision: "Decision") -> RunSummary:
+    decision = _without_text_of_runs(decision)
     message = f"{wording.headline(decision)}."
     if decision.reasons:
         message += f" {wording.title(decision.reasons[0], decision)}"
@@ -64,6 +67,29 @@ def summarize_watch(result: "WatchResult") -> RunSummary:
     table = markdown.table(["Clause", "Pass", "Fail", "Unknown"], _counts_by_clause(result.rates))
     message = " ".join([watch_sentence(result), *result.undelivered])
     return _summary(_watch_state(result), message, table, [*(alert.text for alert in result.alerts), *result.problems])
+
+
+def _without_text_of_runs(decision: "Decision") -> "Decision":
+    """Leave out all that a record takes from runs: errors, values, and ids and intents that were never curated."""
+    is_curated = bool(decision.dataset and decision.dataset.version) and decision.candidate.live
+    case_ids = dict.fromkeys(reason.case_id for reason in decision.reasons if reason.case_id)
+    names = {case_id: case_id if is_curated else f"Case {number}" for number, case_id in enumerate(case_ids, 1)}
+    reasons = [
+        replace(reason, case_id=names.get(reason.case_id or ""), message=_own_words(reason), evidence=None)
+        for reason in decision.reasons
+    ]
+    return replace(decision, reasons=reasons, samples=[], intents=decision.intents if is_curated else [])
+
+
+def _own_words(reason: "Reason") -> str:
+    if reason.status:
+        return f"Its status is {reason.status}."
+    return reason.message if reason.kind in ("pass_rate", "unscored", "judge", "weakened") else _in_general(reason)
+
+
+def _in_general(reason: "Reason") -> str:
+    """Word a reason whose own message may name an intent or a tool from a run."""
+    return "The pass rate dropped." if reason.kind == "drop" else "The contract may not see what the agent does."
 
 
 def _watch_state(result: "WatchResult") -> str:

@@ -1,6 +1,6 @@
 """What a flow or a command gives back."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args, get_type_hints
 
 import msgspec
 
@@ -19,4 +19,8 @@ class Result(msgspec.Struct):
         """Return one of the result's lists, such as a decision's `reasons` or `clauses`, as a DataFrame."""
         import pandas as pd
 
-        return pd.json_normalize(msgspec.to_builtins(getattr(self, name)))
+        rows = getattr(self, name)
+        if rows != []:
+            return pd.json_normalize(msgspec.to_builtins(rows))
+        (row_type,) = get_args(get_type_hints(type(self))[name])
+        return pd.DataFrame(columns=list(getattr(row_type, "__struct_encode_fields__", ())))

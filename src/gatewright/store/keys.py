@@ -19,6 +19,8 @@ REPORTS = "reports"
 TRIALS = "trials"
 WATCH = "watch"
 
+MAX_DAYS = 36_500
+"""A longer retention means for ever, and would reach back before the calendar."""
 TIME_FORMAT = "%Y%m%d-%H%M%S"
 TIME_STAMP = re.compile(r"\d{8}-\d{6}")
 
@@ -42,7 +44,7 @@ def time_of(key: str) -> datetime | None:
 
 def older_than(store: Store, folder: str, days: int) -> list[str]:
     """List a folder's keys whose ids were made more than `days` ago."""
-    oldest = f"{datetime.now(UTC) - timedelta(days):{TIME_FORMAT}}"
+    oldest = f"{datetime.now(UTC) - timedelta(min(days, MAX_DAYS)):{TIME_FORMAT}}"
     return [key for key in store.list(folder) if TIME_STAMP.match(id_in(key)) and id_in(key) < oldest]
 
 

@@ -2,12 +2,13 @@
 
 import functools
 import inspect
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-from gatewright.errors import SetupError, UserCodeError, quoted_exception
+from gatewright.errors import GatewrightError, SetupError, UserCodeError, quoted_exception
 from gatewright.runs import digest
 
 if TYPE_CHECKING:
@@ -33,6 +34,16 @@ class Plugin:
             return self.entry_point.load()
         except (Exception, SystemExit) as error:
             raise self.error(f"could not be loaded. It raised {quoted_exception(error)}") from None
+
+    @contextmanager
+    def blamed(self, words: str = "raised") -> Iterator[None]:
+        """Turn an exception in the plugin's code into a UserCodeError. It may raise Gatewright's errors on purpose."""
+        try:
+            yield
+        except GatewrightError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise self.error(f"{words} {quoted_exception(error)}") from None
 
     def error(self, problem: str) -> UserCodeError:
         return UserCodeError(f"The plugin `{self.entry_point.name}` of {self.package} {problem}")

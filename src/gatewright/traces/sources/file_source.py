@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import IO
 
 import msgspec
+from msgspec.structs import replace
 
 from gatewright.errors import InputError
 from gatewright.runs import Run, digest
@@ -130,7 +131,7 @@ def _traces_in(batch: TraceBatch) -> list[Trace]:
 def _as_trace(run: Run, piece: Piece) -> Trace:
     """Make a trace of a recorded run. Its id comes from the run's content, because runs may share a trace id."""
     content = [run.case_id, run.trial, run.time, run.messages]
-    identity = [run.trace_id, *content] if run.trace_id else [*content, run.source and run.source.line]
+    identity = replace(run, source=None) if run.trace_id else [*content, run.source and run.source.line]
     trace_id = digest(identity)[:32]
     run.trace_id = run.trace_id or trace_id
     return Trace(trace_id, [run], has_root=True, pieces=[piece], is_recorded=True)
