@@ -20,7 +20,7 @@ class PluginAgent(Agent):
         self._plugin = plugin
         self._argument = argument
         make_agent = plugin.load()
-        with self._plugin.blamed():
+        with self._plugin.blamed(scrub=scrub):
             agent = make_agent(argument, root)
             if not isinstance(agent, Agent):
                 raise plugin.error(f"made {type(agent).__name__}, and not a `gatewright.Agent`.")
@@ -29,16 +29,16 @@ class PluginAgent(Agent):
         self._fingerprint = plugin.fingerprint()
 
     async def open(self) -> None:
-        with self._plugin.blamed():
+        with self._plugin.blamed(scrub=scrub):
             await self._agent.open()
             self._copy_attributes()
 
     async def close(self) -> None:
-        with self._plugin.blamed():
+        with self._plugin.blamed(scrub=scrub):
             await self._agent.close()
 
     async def check(self) -> str:
-        with self._plugin.blamed():
+        with self._plugin.blamed(scrub=scrub):
             return str(await self._agent.check())
 
     async def answer(self, turn: Turn) -> Run:
@@ -50,12 +50,12 @@ class PluginAgent(Agent):
         return run
 
     def identity(self) -> Json:
-        with self._plugin.blamed():
+        with self._plugin.blamed(scrub=scrub):
             identity = as_json(self._agent.identity())
         return None if identity is None else [self._fingerprint, self._argument, identity]
 
     def files_read(self) -> dict[str, str]:
-        with self._plugin.blamed():
+        with self._plugin.blamed(scrub=scrub):
             return {str(path): str(mark) for path, mark in self._agent.files_read().items()}
 
     def _copy_attributes(self) -> None:

@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,14 +36,14 @@ class Plugin:
             raise self.error(f"could not be loaded. It raised {quoted_exception(error)}") from None
 
     @contextmanager
-    def blamed(self, words: str = "raised") -> Iterator[None]:
+    def blamed(self, words: str = "raised", scrub: Callable[[str], str] = str) -> Iterator[None]:
         """Turn an exception in the plugin's code into a UserCodeError. It may raise Gatewright's errors on purpose."""
         try:
             yield
         except GatewrightError:
             raise
         except (Exception, SystemExit) as error:
-            raise self.error(f"{words} {quoted_exception(error)}") from None
+            raise self.error(f"{words} {scrub(quoted_exception(error))}") from None
 
     def error(self, problem: str) -> UserCodeError:
         return UserCodeError(f"The plugin `{self.entry_point.name}` of {self.package} {problem}")
