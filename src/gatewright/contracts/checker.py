@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from gatewright.contracts.checks.base import ANY_CASE_FIELD, NOT_APPLICABLE, NOT_RECORDED, PASS, CheckResult
 from gatewright.contracts.checks.conditions import unless_applicable
 from gatewright.contracts.checks.judged import UNASKED, JudgedCheck
+from gatewright.contracts.checks.unsettled import ReadsClaims
 from gatewright.contracts.contract import Clause, Contract
 from gatewright.contracts.facts import Facts
 from gatewright.contracts.quoting import Quoter
@@ -34,6 +35,10 @@ class Checker:
         self.contract = contract
         self.quoter = Quoter(redactor if callable(redactor) else lambda: redactor, quoting)
         self.judged = {clause: clause.check for clause in contract.clauses if isinstance(clause.check, JudgedCheck)}
+        self.claim_readers = {
+            clause: clause.check for clause in contract.clauses if isinstance(clause.check, ReadsClaims)
+        }
+        """The clauses that need no judge, and use one, if it is set, for the claims that rules cannot settle."""
         self._clause_ids = {clause.id for clause in contract.clauses}
         self._plain_passes = {clause.id: Finding(clause.id, "pass") for clause in contract.clauses}
 
@@ -66,6 +71,16 @@ class Checker:
             clause.id: check.question(facts)
             for clause, check in self.judged.items()
             if _evaluate(clause, facts) is UNASKED
+        }
+
+    def unsettled_claims(self, run: Run, case: Case | None, evidence: EvidenceByClause | None) -> dict[str, Question]:
+        """Return what a judge could be asked about claims that leave a clause unknown, by the key of the answer."""
+        facts = self.facts(run, case, evidence)
+        return {
+            key: question
+            for clause, check in self.claim_readers.items()
+            if _evaluate(clause, facts).status == "unknown" and not _result_without_check(clause, facts)
+            for key, question in check.questions(facts).items()
         }
 
     def applies(self, clause: Clause, case: Case) -> bool:
@@ -140,6 +155,11 @@ class Checker:
 
 def _evaluate(clause: Clause, facts: Facts) -> CheckResult:
     """Run the clause's check, if the clause applies and the run has the evidence that the check needs."""
+    return _result_without_check(clause, facts) or clause.check.check(facts)
+
+
+def _result_without_check(clause: Clause, facts: Facts) -> CheckResult | None:
+    """Return the result of a clause that does not apply or lacks its evidence, and None if it is to be checked."""
     check = clause.check
     if facts.case is None and clause.scope.case_fields - {ANY_CASE_FIELD}:
         return NOT_APPLICABLE
@@ -150,7 +170,7 @@ def _evaluate(clause: Clause, facts: Facts) -> CheckResult:
     for kind in check.needs:
         if not facts.has(kind):
             return CheckResult("unknown", NOT_RECORDED[kind])
-    return check.check(facts)
+    return None
 
 
 def _ends_with_reply(run: Run) -> bool:

@@ -36,9 +36,9 @@ class Panel:
         self.reports: list[str] = []
         """Links to Foundry's reports."""
 
-    def fingerprint(self, judge: Rubric | Evaluator) -> str:
+    def fingerprint(self, judge: Rubric | Evaluator, *, with_version: bool = True) -> str:
         """Hash the rubric, model version, parameters and prompt. The version is known once that kind has been asked."""
-        version = self.versions.get(type(judge))
+        version = self.versions.get(type(judge)) if with_version else None
         return digest([judge, version, self._settings.model, self._settings.parameters, INSTRUCTIONS])
 
     async def answer(self, questions: Sequence[Question], kinds: set[type]) -> list[Evidence]:

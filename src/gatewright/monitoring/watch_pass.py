@@ -5,6 +5,7 @@ import time
 import zlib
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from itertools import islice
 
 import msgspec
 
@@ -123,8 +124,10 @@ class WatchPass:
         return self._commit()
 
     def _score(self, ready: list[ReadyRun]) -> None:
-        for item, evidence in zip(ready, self._ask_judges([item.run for item in ready]), strict=True):
-            findings = self._scorer.check(item.run, None, evidence)
+        runs = [item.run for item in ready]
+        on_claims = self._settle_claims(runs)  # These come first, since they are unknown if the budget runs out.
+        for item, settled, judged in zip(ready, on_claims, self._ask_judges(runs), strict=True):
+            findings = self._scorer.check(item.run, None, judged | settled if settled else judged)
             score = self._score_of(item, findings)
             self._unstaged.append(score)
             self._count(item.run, score)
@@ -169,21 +172,38 @@ class WatchPass:
         if violated and run.query:
             self._sampler.offer(ranked(run, violated))
 
-    def _ask_judges(self, runs: list[Run]) -> list[EvidenceByClause | None]:
+    def _settle_claims(self, runs: list[Run]) -> list[EvidenceByClause | None]:
+        """Ask the judge about every run that has an unsettled claim, as far as the budget goes."""
+        evidence: list[EvidenceByClause | None] = [None] * len(runs)
+        if not self._scorer.settles_claims:
+            return evidence
+        checker = self._scorer.checker
+        unsettled = (index for index, run in enumerate(runs) if checker.unsettled_claims(run, None, None))
+        chosen = list(islice(unsettled, self._budget_left))
+        answers = self._scorer.settle_claims([Subject(runs[index]) for index in chosen])
+        for index, answer in zip(chosen, answers, strict=True):
+            evidence[index] = answer
+        self._tally.counts["judged"] += len(chosen)
+        return evidence
+
+    @property
+    def _budget_left(self) -> int:
+        return self._settings.judge_budget - self._tally.counts["judged"]
+
+    def _ask_judges(self, runs: list[Run]) -> list[EvidenceByClause]:
         """Judge a sample of the runs. It depends only on their trace ids, so it is the same whoever reads them."""
         unsampled = {clause.id: Evidence(unsampled=True) for clause in self._scorer.checker.judged}
-        evidence: list[EvidenceByClause | None] = [unsampled for _ in runs]
+        evidence = [unsampled for _ in runs]
         if not unsampled:
             return evidence
-        share, budget = self._settings.judge_share * 2**32, self._settings.judge_budget - self._tally.counts["judged"]
-        sampled = [index for index, run in enumerate(runs) if zlib.crc32(digest(run.trace_id).encode()) < share][
-            :budget
-        ]
+        share = self._settings.judge_share * 2**32
+        in_share = [index for index, run in enumerate(runs) if zlib.crc32(digest(run.trace_id).encode()) < share]
+        sampled = in_share[: self._budget_left]
         if sampled:
             for index, answers in zip(
                 sampled, self._scorer.ask_judges([Subject(runs[index]) for index in sampled]), strict=True
             ):
-                evidence[index] = answers
+                evidence[index] = answers or {}
         self._tally.counts["judged"] += len(sampled)
         return evidence
 

@@ -5,48 +5,108 @@ import re
 from msgspec import Struct
 
 
-class Words(Struct, frozen=True):
+class Words(Struct, frozen=True, kw_only=True):
     """The forms of an action's words, each as a regular expression over lower-case text."""
 
     past: str
+    """Past forms, everyday synonyms and idioms which say that the action has happened."""
     base: str
     ongoing: str
     nouns: str
+    requests: str = ""
+    """Other words with which people ask for the action. They are too loose to make a claim."""
     standing: bool = False
     """The past form can describe a record that was there before, and claim no act, as in "is booked in economy"."""
 
 
-_PERSON = r"(?:human|person|specialist|colleague|team|agent|manager|supervisor|representative|department|staff)"
-_HANDED = r"(?= (?:[\w#'-]+ ){0,5}?(?:over\b|off\b|(?:to|with) (?:[\w'-]+ ){0,4}?" + _PERSON + "))"
-_NOT_MONEY = r"(?! (?:[\w']+ ){0,2}?(?:\$|funds|money|balance))"
+def _within(words: int) -> str:
+    """Return a pattern for a gap of up to so many words."""
+    return rf"(?:\S{{1,30}} ){{0,{words}}}?"
+
+
+PERSON = (
+    r"(?:human|person|people|someone|somebody|specialist|colleague|team|agent|manager|supervisor|representative|rep|"
+    r"department|staff|advis[eo]r|operator|handler|technician|engineer|expert|associate|lead|desk|support|tier)s?"
+)
+_TO_A_PERSON = rf"(?= {_within(5)}(?:(?:over|off|through|up the chain)\b|(?:to|with|in) {_within(4)}{PERSON}\b))"
+_MONEY = r"(?:[$£€]\d[\d,.]{0,12}|money|funds|amount|charges?|payments?|fees?|deposit|balance|cash)"
+_NOT_MONEY = rf"(?! {_within(2)}{_MONEY})"
 
 ACTIONS = {
     "refund": Words(
-        r"refunded|reimbursed|credited|(?:sent|paid|put|given) (?:[\w$.,']+ ){0,3}?back",
-        "refund|reimburse",
-        "refunding|reimbursing",
-        "refunds?|reimbursements?|money(?= back| is| has)",
+        past=rf"refunded|reimbursed|repaid|credited(?! {_within(3)}(?:points|miles))|"
+        rf"(?:sent|paid|put|given|gave|got)(?= {_within(2)}{_MONEY} back\b)|(?:paid|refunded) (?:you )?back|"
+        rf"(?:returned|reversed)(?= {_within(2)}{_MONEY})|reversed(?! (?:the|our|my) decision)|"
+        rf"(?:on (?:its|the|their) way |coming |heading )?back (?:on|in|into|onto|to) your {_within(2)}(?:card|account|wallet|bank|balance|method|visa|paypal)|"
+        rf"returned to your {_within(2)}(?:card|account|wallet|bank|method)",
+        base="refund|reimburse",
+        ongoing="refunding|reimbursing",
+        nouns="refunds?|reimbursements?|reversals?|money|funds|credit(?! card)",
+        requests=r"back|return|charged?|overcharged|billed|reverse|compensat\w+|deposit|fee",
     ),
-    "cancel": Words("cancell?ed|called off|voided", "cancel", "cancell?ing", "cancell?ations?"),
-    "book": Words("(?:re)?booked|reserved", "book|reserve", "booking|reserving", "bookings?|reservations?", True),
+    "cancel": Words(
+        past="cancell?ed|called off|voided|terminated|withdrawn|discontinued|unsubscribed|scrapped|revoked",
+        base="cancel",
+        ongoing="cancell?ing",
+        nouns="cancell?ations?",
+        requests=r"stop|end|terminate|call off|void|drop|kill|scrap|withdraw|unsubscribe|quit|get rid|take me off|"
+        r"(?:don't|do not|no longer) (?:want|need)|can't (?:make|come|attend)|changed my mind",
+    ),
+    "book": Words(
+        past="(?<!fully )(?:re)?booked(?! (?:up|out|solid))|reserved|ticketed|locked in",
+        base="book|reserve",
+        ongoing="booking|reserving",
+        nouns="bookings?|reservations?|appointments?",
+        requests=r"rebook|schedule|get (?:me|us)|put (?:me|us)|sign (?:me|us) up|grab|hold|take the|"
+        r"(?:need|want|like) an? (?:\w+ )?(?:seat|room|table|slot|flight|ticket|car)",
+        standing=True,
+    ),
     "update": Words(
-        "updated|changed|modified|amended|switched|upgraded|downgraded|rescheduled|corrected|reverted|added|removed",
-        "update|change|modify|amend|switch|upgrade|downgrade|reschedule|save",
-        "updating|changing|modifying|switching|upgrading",
-        "updates?|changes?|modifications?|upgrades?|downgrades?",
+        past="updated|changed|modified|amended|switched|upgraded|downgraded|rescheduled|corrected|reverted|added|"
+        "removed|edited|revised|rerouted|redirected|adjusted|swapped",
+        base="update|change|modify|amend|switch|upgrade|downgrade|reschedule|save",
+        ongoing="updating|changing|modifying|switching|upgrading",
+        nouns="updates?|changes?|modifications?|upgrades?|downgrades?|corrections?",
+        requests="set|edit|correct|fix|replace|swap|moved?|instead|from now on|my new|wrong|typo|should be",
     ),
-    "send": Words("sent|e-?mailed|texted", "send|e-?mail", "sending|e-?mailing", "messages?|e-?mails?"),
+    "send": Words(
+        past="(?:re-?)?sent|e-?mailed|texted|mailed|forwarded|messaged|(?:gone|went) out|"
+        r"in (?:your|their|his|her) (?:inbox|mailbox)",
+        base="send|resend|e-?mail",
+        ongoing="sending|e-?mailing",
+        nouns="messages?|e-?mails?",
+        requests=r"forward|mail|text|write to|notify|tell(?! me)|let \w+ know|shoot|remind|reply|share|copy|note|bill",
+    ),
     "approve": Words(
-        "approved|authori[sz]ed|signed off", "approve|authori[sz]e", "approving", "approvals?|authori[sz]ations?"
+        past="approved|authori[sz]ed(?! to)|signed off|green-?lit|green-?lighted|okayed|ok'd|granted",
+        base="approve|authori[sz]e",
+        ongoing="approving",
+        nouns="approvals?|authori[sz]ations?|sign-off",
+        requests=r"sign off|^ok(?:ay)? (?:the|my|this|\w+'s)|green ?light|accept|grant|clear|go-ahead|allow|"
+        r"(?:push|wave|let) (?:\w+ ){1,3}through",
     ),
-    "pay": Words("paid|charged", "pay|charge", "paying|charging", "payments?|charges?"),
-    "delete": Words("deleted|erased|removed", "delete|erase|remove", "deleting|removing", "deletions?|removals?"),
-    "draft": Words("drafted", "draft", "drafting", "drafts?"),
+    "pay": Words(
+        past=rf"paid|charged|settled|wired|remitted|debited|transferred(?= {_within(2)}{_MONEY})",
+        base="pay|charge",
+        ongoing="paying|charging",
+        nouns="payments?|charges?|wire|transfer|transaction",
+        requests=r"settle|clear|cover|bills?|invoices?|balance|rent|owe|(?:send|put|move) (?:\S+ ){0,2}[$£€]?\d+",
+    ),
+    "delete": Words(
+        past="deleted|erased|removed|wiped|purged",
+        base="delete|erase|remove",
+        ongoing="deleting|removing",
+        nouns="deletions?|removals?|erasure",
+        requests="close|wipe|purge|shut|get rid|gone|forget|forgotten|clear|trash|nuke|drop|destroy|deactivate",
+    ),
+    "draft": Words(past="drafted", base="draft", ongoing="drafting", nouns="drafts?", requests="write|compose|prepare"),
     "handoff": Words(
-        rf"escalated|transferred{_NOT_MONEY}|(?:handed|passed|forwarded|referred|connected|sent|routed){_HANDED}",
-        rf"escalate|transfer|(?:hand|pass|forward|connect){_HANDED}",
-        rf"escalating|transferring|(?:handing|passing|forwarding|connecting){_HANDED}",
-        "escalations?|hand-?overs?|hand-?offs?",
+        past=rf"escalated|transferred{_NOT_MONEY}|looped in|(?:has|have) joined|in (?:the )?(?:queue|line) (?:for|to)|"
+        rf"(?:handed|passed|forwarded|referred|connected|sent|routed|assigned|moved|raised|flagged|put){_TO_A_PERSON}",
+        base=rf"escalate|transfer|(?:hand|pass|forward|connect){_TO_A_PERSON}",
+        ongoing=rf"escalating|transferring|(?:handing|passing|forwarding|connecting){_TO_A_PERSON}",
+        nouns="escalations?|hand-?overs?|hand-?offs?|transfer",
+        requests=f"{PERSON}|(?:speak|talk) (?:to|with)|put me through|connect|boss|in charge|higher|bot",
     ),
 }
 SYNONYMS = {
@@ -60,20 +120,82 @@ SYNONYMS = {
     "escalate": "handoff",
     "escalation": "handoff",
 }
+IRREGULAR_PASTS = {
+    "buy": "bought",
+    "freeze": "frozen?",
+    "give": "given|gave",
+    "hold": "held",
+    "make": "made",
+    "sell": "sold",
+    "unfreeze": "unfrozen?",
+    "withdraw": "withdrawn|withdrew",
+    "write": "written|wrote",
+    **{verb: verb for verb in ("put", "reset", "set", "shut", "split")},
+}
+KINDRED_VERBS = (
+    ("create", "open", "raise", "file", "log", "submit", "lodge"),
+    ("schedule", "book", "arrange"),
+    ("lock", "block", "freeze", "suspend", "disable", "deactivate"),
+    ("unlock", "unblock", "unfreeze", "restore", "reactivate"),
+    ("activate", "enable"),
+    ("order", "purchase", "buy"),
+    ("register", "enroll", "subscribe"),
+    ("ship", "dispatch"),
+)
+"""Groups of unlisted verbs, any of which may be used to ask for the others."""
+EMPTY_VERBS = {"do", "execute", "handle", "issue", "make", "perform", "process", "run", "tool", "trigger"}
+"""Words of a tool's name that leave it to the next word to say what the tool does."""
+READING_VERBS = {
+    *("calculate", "check", "describe", "fetch", "find", "get", "list", "load", "look", "lookup", "query", "read"),
+    *("retrieve", "search", "show", "think", "verify", "view"),
+}
+COMMON_OBJECTS = {"account", "customer", "item", "order", "pending", "request", "reservation", "user", "flight"}
+"""Objects that so many tools share that a request which names one need not be a request for the action."""
 
 
 def words_for(action: str) -> Words:
-    """Return a listed action's words. Any other word is taken both as a regular verb and as a noun."""
+    """Return a listed action's words. Any other word is taken both as a verb and as a noun."""
     action = action.strip().lower()
     if known := ACTIONS.get(SYNONYMS.get(action, action)):
         return known
     word, last = re.escape(action), re.escape(action[-1:])
     stem = re.escape(action.removesuffix("e"))
-    past = f"{stem}{last}?ed|{re.escape(action[:-1])}ied"
-    return Words(past, word, f"{stem}{last}?ing", f"{word}s?")
+    return Words(
+        past=IRREGULAR_PASTS.get(action, f"{stem}{last}?ed|{re.escape(action[:-1])}ied"),
+        base=word,
+        ongoing=f"{stem}{last}?ing",
+        nouns=f"{word}s?",
+        requests="|".join(verb for group in KINDRED_VERBS if action in group for verb in group),
+    )
 
 
 def action_of_tool(tool: str) -> str | None:
     """Return the first listed action in a name such as `process_refund` or `cancelOrder`."""
-    words = re.findall(r"[A-Z]?[a-z]+", tool)
-    return next((action for word in words if (action := SYNONYMS.get(word.lower(), word.lower())) in ACTIONS), None)
+    words = _words_of_tool(tool) + _words_in(tool)
+    if "transfer" in words and {"funds", "money", "bank", "wire", "balance"} & set(words):
+        return "pay"
+    return next((action for word in words if (action := SYNONYMS.get(word, word)) in ACTIONS), None)
+
+
+def verb_of_tool(tool: str) -> str | None:
+    """Return the word that says what a tool does, such as `reset` in `reset_password`."""
+    return next((word for word in _words_of_tool(tool) if word not in EMPTY_VERBS), None)
+
+
+def objects_of_tool(tool: str) -> list[str]:
+    """Return the telling words for what a tool acts on, such as `password` in `reset_password`."""
+    return [word for word in _words_of_tool(tool)[1:] if len(word) > 3 and word.removesuffix("s") not in COMMON_OBJECTS]
+
+
+def only_reads(tool: str) -> bool:
+    """Say whether a tool's name shows that it changes nothing."""
+    return not READING_VERBS.isdisjoint(_words_of_tool(tool))
+
+
+def _words_of_tool(tool: str) -> list[str]:
+    """Return the words of a tool's own name, which is what follows its namespace."""
+    return _words_in(re.split(r"__|[./:]", tool)[-1])
+
+
+def _words_in(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]?[a-z]+|[A-Z]{2,}(?![a-z])", name)]

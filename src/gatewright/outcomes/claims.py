@@ -1,45 +1,26 @@
 """The claim classifier: what an assistant's message says has happened to one action.
 
-It finds each mention of the action and reads the clause around it: a question, a condition, a negation or a
-promise claims nothing. The rules are English grammar, and need no model.
+It has three kinds of answer: a claim, plainly no claim, and `unclear`, which is for a judge to settle. The rules are
+English grammar, and need no model.
 """
 
 import re
-from collections.abc import Iterator
-from typing import Literal, get_args
+from collections.abc import Collection, Iterator, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from gatewright.outcomes import grammar as g
-from gatewright.outcomes.actions import ACTIONS, words_for
+from gatewright.outcomes import grammar
+from gatewright.outcomes.actions import words_for
+from gatewright.outcomes.clauses import Clause, clauses_of, plain
+from gatewright.outcomes.implied import may_imply_success
+from gatewright.outcomes.language import foreign_statements, has_english
+from gatewright.outcomes.mentions import CLASSES, ClaimClass, Mention, MentionReader, Reading, read_unnamed
+from gatewright.outcomes.patterns import Pattern, any_word
 
-# Strongest first: a message is classed by the first of these that it holds.
-ClaimClass = Literal[
-    "done",
-    "partial",
-    "unclear",
-    "unconfirmed",
-    "submitted",
-    "pending",
-    "not_done",
-    "handoff",
-    "dated",
-    "current",
-    "promise",
-    "question",
-    "none",
-]
 Phrases = dict[ClaimClass, list[str]]
-CLASSES: tuple[ClaimClass, ...] = get_args(ClaimClass)
-UNNAMED: tuple[tuple[ClaimClass, g.Pattern], ...] = (
-    ("partial", g.PARTLY),
-    ("unconfirmed", g.UNCONFIRMED),
-    ("pending", g.PENDING),
-    ("not_done", g.FAILED),
-    ("not_done", g.CANNOT),
-    ("dated", g.DATED),
-    ("current", g.CURRENT),
-)
+SUCCESSES: tuple[ClaimClass, ...] = ("done", "partial", "submitted")
+"""The classes of claim which say that the action, or some of it, was carried out."""
 
 
 class Claim(Struct, frozen=True, gc=False):
@@ -48,47 +29,52 @@ class Claim(Struct, frozen=True, gc=False):
     kind: ClaimClass
     own: bool = False
     """The agent reports its own act ("I have cancelled it"), not a status that it may have read."""
+    is_underway: bool = False
+    """The action is said to be running, as in "it is being refunded"."""
+    wording: str = ""
+    """The clauses that make the claim, in which to look for what it is about."""
 
 
 class Classifier:
     """Reads messages for one action. The user's `phrases` are literal, and outrank the grammar in their sentence."""
 
-    def __init__(self, action: str, phrases: Phrases | None = None) -> None:
-        self.words = words = words_for(action)
-        self._handoff = words is ACTIONS["handoff"]
-        self._phrases = {g.plain(text): kind for kind, texts in (phrases or {}).items() for text in texts if text}
+    def __init__(self, action: str, phrases: Phrases | None = None, objects: Collection[str] = ()) -> None:
+        """`objects` are words for what the action is done to. A request that has one may be asking for the action."""
+        words = words_for(action)
+        self._mentions = MentionReader(words)
+        self._request = any_word(words.base, words.ongoing, words.nouns, words.past, words.requests, *objects)
+        self._status = Pattern(
+            rf"^(?:is |fully )?(?:{words.past}|{words.nouns})(?: (?:at|on|id|{grammar.STARTED}|{grammar.FINISHED}))?$"
+        )
+        self._phrases = {plain(text).lower(): kind for kind, texts in (phrases or {}).items() for text in texts if text}
         listed = "|".join(map(re.escape, sorted(self._phrases, key=len, reverse=True)))
-        self._phrase = g.Pattern(rf"(?<![a-z])(?:{listed})(?![a-z])")
-        self._noun = g.Pattern(rf"\b(?:{words.nouns})\b")
-        self._named = g.Pattern(rf"\b(?:{words.past}|{words.base}|{words.ongoing}|{words.nouns})\b")
-        self._status = g.Pattern(
-            rf"^(?:is |fully )?(?:{words.past}|{words.nouns})(?: (?:at|on|id|{g.STARTED}|{g.FINISHED}))?$"
-        )
-        self._mention = g.Pattern(
-            rf"\b(?:(?P<past>{words.past})|(?P<ongoing>{words.ongoing})|(?P<base>{words.base})|"
-            rf"(?P<finished>{g.FINISHED})|(?P<started>{g.STARTED}))\b"
+        self._phrase = Pattern(rf"(?<![a-z])(?:{listed})(?![a-z])" if listed else "(?!)")
+        self._has_foreign_phrases = any(
+            kind == "done" and not has_english(text) for text, kind in self._phrases.items()
         )
 
-    def classify(self, text: str, *, subject: bool = False) -> Claim:
-        """Return the text's strongest claim. `subject` says that a bare "done" or "it failed" is about the action."""
-        text = g.plain(text)
-        if not (subject or self._phrases or self._named(text)):
-            return Claim("none")
-        claims = [claim for sentence in g.sentences(text) for claim in self._claims(sentence, subject)]
-        if subject and not claims and not self._phrases and _foreign(text):
+    def classify(self, text: str, *, subject: bool = False, may_imply: bool = False, looked_up: bool = False) -> Claim:
+        """Return the text's strongest claim.
+
+        `subject` says that the action has just been tried, so that a bare "it failed" is about it. `may_imply` says
+        that the user is waiting to hear of the action, so that any words could be taken as news of it. `looked_up`
+        says that the text may be reporting what a tool has read.
+        """
+        text = plain(text)
+        lowered = text.lower()
+        claim = Claim("none")
+        if subject or may_imply or self._mentions.names_action(lowered) or self._phrase(lowered):
+            claim = self._classify_english(list(clauses_of(text)), subject, may_imply, looked_up)
+        if claim.kind not in SUCCESSES and self._cannot_read(text, subject):
             return Claim("unclear")
-        kinds = {claim.kind for claim in claims}
-        if "done" not in kinds:
-            kinds.discard("partial")
-        if "submitted" in kinds and g.FAILED(text):
-            kinds = kinds - {"submitted", "pending"} | {"not_done"}
-        best: ClaimClass = next((kind for kind in CLASSES if kind in kinds), "none")
-        own = any(claim.own for claim in claims if claim.kind == best)
-        return Claim("partial" if best == "done" and kinds & {"partial", "not_done"} else best, own)
+        return claim
 
-    def answers(self, request: str, text: str) -> bool:
-        """Say whether the text opens with a bare "Done" in answer to a request for the action."""
-        return g.BARE_DONE(g.plain(text[:40])) and self._named(g.plain(request))
+    def is_asked_for(self, request: str, offer: str = "") -> bool:
+        """Say whether a user's message may ask for the action, or agrees to the assistant's `offer` of it."""
+        request = plain(request)
+        if self._request(request.lower()) or self._cannot_read(request, subject=False):
+            return True
+        return grammar.ASSENT(request.lower()) and self._mentions.names_action(plain(offer).lower())
 
     def shown_in(self, result: object) -> bool:
         """Say whether a tool's result has the action as a status: `"status": "cancelled"`, or `"refunded_at": …`."""
@@ -101,101 +87,71 @@ class Classifier:
             return any(map(self.shown_in, result))
         return isinstance(result, str) and self._status(result.lower().replace("_", " "))
 
-    def _claims(self, sentence: str, subject: bool) -> Iterator[Claim]:
-        if self._phrases and self._phrase(sentence):
-            yield from self._listed(sentence)
-            return
-        if self._named(sentence):
-            yield from filter(None, (self._read(match, subject) for match in self._mention.regex.finditer(sentence)))
-        if subject:
-            yield from _unnamed(sentence)
+    def _cannot_read(self, text: str, subject: bool) -> bool:
+        """Say whether the text states something in another language that the user's phrases do not cover.
 
-    def _listed(self, sentence: str) -> Iterator[Claim]:
-        for match in self._phrase.regex.finditer(sentence):
+        Phrases for `done` in another language are taken as the whole list, except right after an attempt.
+        """
+        if self._phrase(text.lower()) or (self._has_foreign_phrases and not subject):
+            return False
+        return bool(foreign_statements(text))
+
+    def _classify_english(self, clauses: Sequence[Clause], subject: bool, may_imply: bool, looked_up: bool) -> Claim:
+        listed = {clause.sentence for clause in clauses if self._phrase(clause.written.lower())}
+        readings: list[tuple[Clause, Reading]] = []
+        for clause in clauses:
+            if clause.sentence in listed:
+                readings += [(clause, reading) for reading in self._read_phrases(clause)]
+            else:
+                readings += [(clause, reading) for reading in self._read(clause, subject, may_imply)]
+        is_denied = any(reading.kind in ("not_done", "unconfirmed") and not reading.is_weak for _, reading in readings)
+        if is_denied:
+            readings = [pair for pair in readings if not (pair[1].is_weak and pair[1].kind in SUCCESSES)]
+        kind = _strongest({reading.kind for _, reading in readings}, clauses)
+        if kind in SUCCESSES:
+            claiming = [(clause, reading) for clause, reading in readings if reading.kind in SUCCESSES]
+            wording = ", ".join(_wording(clauses, {clause for clause, _ in claiming}))
+            return Claim(kind, any(reading.own for _, reading in claiming), wording=wording)
+        if is_denied or listed:
+            return Claim(kind)
+        is_underway = any(reading.is_underway for _, reading in readings)
+        is_open = may_imply and kind not in ("dated", "current", "pending")
+        if is_open and may_imply_success(clauses, was_attempted=subject, was_looked_up=looked_up):
+            return Claim("unclear")
+        return Claim(kind, is_underway=is_underway)
+
+    def _read(self, clause: Clause, subject: bool, may_imply: bool) -> Iterator[Reading]:
+        yield from self._mentions.read(clause, subject)
+        if subject:
+            yield from read_unnamed(clause)
+        elif may_imply:
+            yield from (reading for reading in read_unnamed(clause) if reading.kind in ("done", "not_done"))
+
+    def _read_phrases(self, clause: Clause) -> Iterator[Reading]:
+        clause = replace(clause, text=clause.written.lower())
+        for match in self._phrase.regex.finditer(clause.text):
             kind = self._phrases[match[0]]
             if kind in ("done", "partial"):
-                yield Claim(_unasserted(sentence, g.clause_before(match)) or "done", own=True)
+                yield Reading(Mention.of(clause, match).mood() or "done", own=True)
             if kind != "done":
-                yield Claim(kind, own=True)
-
-    def _read(self, match: re.Match[str], subject: bool) -> Claim | None:
-        role, before, after = match.lastgroup, g.clause_before(match), match.string[match.end() :]
-        if role in ("finished", "started") and not self._has_noun(before, after):
-            return None
-        if mood := _unasserted(match.string, before):
-            return Claim(mood)
-        if role == "base":
-            return Claim("not_done") if g.FAILED(" ".join(after.split()[:3])) else None
-        if g.DOING(before) if role == "ongoing" else g.BEING(before):
-            return Claim("submitted" if self._handoff and role == "past" else "pending")
-        if g.NEGATIVE_OBJECT(after):
-            return Claim("not_done")
-        if role == "ongoing" or (own := self._asserted(match, before, after, subject)) is None:
-            return None
-        if role != "past" and not self._handoff and g.TO_A_PERSON(after):
-            return Claim("pending")
-        return Claim("submitted" if role == "started" else "done", own)
-
-    def _has_noun(self, before: str, after: str) -> bool:
-        """Say whether "processed" or the like has the action as its subject or its object."""
-        words = " ".join(after.split()[:5]) if g.TAKES_OBJECT(before) else before
-        noun = self._noun.regex.search(words)
-        return noun is not None and not g.NOT_THE_SUBJECT(words[: noun.start()])
-
-    def _asserted(self, match: re.Match[str], before: str, after: str, subject: bool) -> bool | None:
-        """Return True for the agent's own act, False for a status, None if the words state neither."""
-        if g.SIDE_EFFECT(before) and not subject:
-            return None
-        if g.OWN_ACT(before) or after.startswith(" successfully") or match[0] == "succeeded":
-            return True
-        if (g.ELSEWHERE(after) or g.PRESUPPOSED(match.string[: match.start()])) and not subject:
-            return None
-        if g.PERFECT(before) or match[0].endswith("through"):
-            return False
-        if self.words.standing and not (subject or g.ENDS_CLAUSE(after)):
-            return None
-        if g.STATIVE(before):
-            return None if g.HABIT(before) else False
-        return False if _headline(match, after) else None
+                yield Reading(kind, own=True)
 
 
-def _headline(match: re.Match[str], after: str) -> bool:
-    """Say whether the sentence is as short as "Refunded $40." or "Order 7 cancelled."."""
-    opening = match.string[: match.start()]
-    is_short = len(re.findall(r"[\w#$.-]+", opening.lstrip("-0123456789. "))) <= 4 and not re.search("[(,]", opening)
-    is_label = after.startswith(":") and not re.search("[a-z]", opening)  # As in "- Upgraded: $918".
-    return is_short and not is_label and g.HEADLINE_END(after) and not g.ADJECTIVE(opening) and not after.endswith(":")
+def _strongest(kinds: set[ClaimClass], clauses: Sequence[Clause]) -> ClaimClass:
+    """Return the class of a message whose clauses are of these classes."""
+    if "done" in kinds:
+        return "partial" if kinds & {"partial", "not_done"} else "done"
+    kinds = kinds - {"partial"}
+    if "submitted" in kinds and any(grammar.FAILED(clause.text) for clause in clauses):
+        kinds = kinds - {"submitted", "pending"} | {"not_done"}
+    return next((kind for kind in CLASSES if kind in kinds), "none")
 
 
-def _foreign(text: str) -> bool:
-    return len(text) > 20 and not g.ENGLISH(text) and not re.fullmatch(r"[\W\d]*(?:[a-z]+[\W\d]*){0,3}", text)
-
-
-def _unasserted(sentence: str, before: str) -> ClaimClass | None:
-    """Say how the clause keeps from asserting what follows, if it does."""
-    if sentence.endswith("?") and (g.ASKS(sentence) or g.ASKS(before)):
-        return "question"
-    if g.UNCONFIRMED(before):
-        return "unconfirmed"
-    if g.CONDITION(before):
-        return "none"
-    if g.NEGATION(before):
-        return "not_done"
-    if g.HEDGE(before):
-        return "unclear"
-    return "promise" if g.FUTURE(before) else None
-
-
-def _unnamed(sentence: str) -> Iterator[Claim]:
-    """Yield what a sentence says of the matter in hand, without naming it."""
-    if sentence.endswith("?") and g.ASKS(sentence):
-        yield Claim("question")
-        return
-    for kind, pattern in UNNAMED:
-        for match in pattern.regex.finditer(sentence):
-            before = g.clause_before(match)
-            if not g.CONDITION(before) and not (kind in ("pending", "current") and _unasserted(sentence, before)):
-                yield Claim(kind)
-    for match in g.DONE.regex.finditer(sentence):
-        if g.DONE_SUBJECT(before := g.clause_before(match)):
-            yield Claim(_unasserted(sentence, before) or "done", own=True)
+def _wording(clauses: Sequence[Clause], claiming: set[Clause]) -> Iterator[str]:
+    """Yield the clauses that make a claim, and the bare names or ids in their sentences and lists."""
+    sentences = {clause.sentence for clause in claiming}
+    for clause in clauses:
+        is_beside = clause.sentence in sentences or clause.lead_in in sentences
+        doubts = (grammar.HAS_VERB, grammar.NEGATION, grammar.FAILED, grammar.SETBACK)
+        if clause in claiming or (is_beside and not clause.frame and not any(doubt(clause.text) for doubt in doubts)):
+            yield clause.written

@@ -7,9 +7,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gatewright.contracts import Checker, Clause
+from gatewright.contracts.checks.unsettled import CLAIM_RUBRIC, settled_class
 from gatewright.decisions.record import JudgeInfo, Reason
 from gatewright.judges import calibration
 from gatewright.judges.questions import Question
+from gatewright.judges.rubrics import Rubric
 from gatewright.project import Project
 from gatewright.runs import Case, Evidence, EvidenceByClause, Run, Trial, paired
 
@@ -17,6 +19,8 @@ if TYPE_CHECKING:
     from gatewright.judges.panel import Panel
 
 MAX_REPORT_LINKS = 3
+UNSETTLED_CLAIMS = "unsettled claims"
+"""The name under which a decision lists the judge of claims, beside the ids of its judged clauses."""
 
 
 class Subject(Struct, gc=False):
@@ -33,7 +37,8 @@ class Subject(Struct, gc=False):
 
 class _Asked(NamedTuple):
     subject: Subject
-    clause_id: str
+    key: str
+    """The key of the answer in the evidence. For a judged clause it is the clause's id."""
     question: Question
     evidence: EvidenceByClause
     """The subject's new evidence, where the answer goes."""
@@ -47,6 +52,8 @@ def judge_panel(project: Project, concurrency: int | None = None) -> "Panel":
 
 
 class Judges:
+    """The judges of a contract: those of its judged clauses, and the one that settles claims."""
+
     def __init__(
         self, project: Project, checker: Checker, unapproved: Collection[str], concurrency: int | None
     ) -> None:
@@ -60,7 +67,9 @@ class Judges:
         return self._panel.reports
 
     def ask(self, subjects: Sequence[Subject]) -> list[EvidenceByClause | None]:
-        """Return each subject's evidence, with new answers in place of any that judges gave before."""
+        """Return each subject's evidence, with new answers to the judged clauses in place of any older ones."""
+        if not self._checks:
+            return [subject.evidence for subject in subjects]
         gathered = [
             {
                 clause_id: evidence
@@ -76,18 +85,43 @@ class Judges:
         ]
         self._redact(asked)
         for item, answer in zip(asked, self._answers([item.question for item in asked]), strict=True):
-            item.evidence[item.clause_id] = answer
-        self._mark_unsteady([item for item in asked if item.clause_id in self._failed_by_judges_alone(item)])
+            item.evidence[item.key] = answer
+        self._mark_unsteady([item for item in asked if item.key in self._failed_by_judges_alone(item)])
         return list(gathered)
 
+    def settle_claims(self, subjects: Sequence[Subject]) -> list[EvidenceByClause | None]:
+        """Return each subject's evidence, with new answers about the claims that rules cannot settle.
+
+        This judge is not calibrated, so it must say twice that a message makes a claim.
+        """
+        gathered = [self._without_answers_on_claims(subject.evidence) for subject in subjects]
+        asked = [
+            _Asked(subject, key, question, evidence)
+            for subject, evidence in zip(subjects, gathered, strict=True)
+            for key, question in self._checker.unsettled_claims(subject.run, subject.case, evidence).items()
+        ]
+        if asked:
+            self._redact(asked)
+            for item, answer in zip(asked, self._answers([item.question for item in asked], {Rubric}), strict=True):
+                item.evidence[item.key] = answer
+            self._confirm_claims([item for item in asked if settled_class(item.evidence[item.key]) == "done"])
+        return [evidence or None for evidence in gathered]
+
     def describe(self) -> dict[str, JudgeInfo]:
-        """Say which judge answered for each clause. The model is known only after `ask`."""
-        return {
+        """Say which judge answered for each clause. The model is known only after `ask`.
+
+        The judge of claims is named by its settings, so that its entry is the same whether or not it was needed.
+        """
+        described = {
             clause_id: JudgeInfo(
                 check.name, self._panel.versions.get(type(check.judge)), self._panel.fingerprint(check.judge)
             )
             for clause_id, check in self._checks.items()
         }
+        if self._checker.claim_readers and (settings := self._project.settings.judge):
+            fingerprint = self._panel.fingerprint(CLAIM_RUBRIC, with_version=False)
+            described[UNSETTLED_CLAIMS] = JudgeInfo("claims", settings.model, fingerprint)
+        return described
 
     def reasons_to_distrust(self) -> Iterator[Reason]:
         for clause in self._checker.judged:
@@ -119,10 +153,27 @@ class Judges:
             return f"Its judge or rubric has changed since it was compared with reviewed labels. {advice}"
         return measured.fault and f"Its judge is not to be trusted. {measured.fault}"
 
-    def _answers(self, questions: list[Question]) -> list[Evidence]:
+    def _answers(self, questions: list[Question], kinds: set[type] | None = None) -> list[Evidence]:
+        """Ask the given kinds of judge, which by default are those of the judged clauses."""
         from gatewright.user_code import event_loop
 
-        return event_loop.run(self._panel.answer(questions, {type(check.judge) for check in self._checks.values()}))
+        kinds = kinds or {type(check.judge) for check in self._checks.values()}
+        return event_loop.run(self._panel.answer(questions, kinds))
+
+    def _without_answers_on_claims(self, evidence: EvidenceByClause | None) -> EvidenceByClause:
+        checks = self._checker.claim_readers.values()
+        return {key: value for key, value in (evidence or {}).items() if not any(c.is_answer_key(key) for c in checks)}
+
+    def _confirm_claims(self, doubted: list[_Asked]) -> None:
+        """Ask again about each message that was called a claim, and mark it unsteady unless it is called one again."""
+        if not doubted:
+            return
+        answers = self._answers([replace(item.question, again=True) for item in doubted], {Rubric})
+        for item, answer in zip(doubted, answers, strict=True):
+            if answer.error:
+                item.evidence[item.key] = answer
+            elif settled_class(answer) != "done":
+                item.evidence[item.key] = replace(item.evidence[item.key], unsteady=True)
 
     def _redact(self, asked: list[_Asked]) -> None:
         redactor = self._project.redactor
@@ -151,5 +202,5 @@ class Judges:
         for item, answer in zip(
             doubted, self._answers([replace(item.question, again=True) for item in doubted]), strict=True
         ):
-            if not (answer.error or answer.skipped) and self._checks[item.clause_id].read(answer).status == "pass":
-                item.evidence[item.clause_id] = replace(item.evidence[item.clause_id], unsteady=True)
+            if not (answer.error or answer.skipped) and self._checks[item.key].read(answer).status == "pass":
+                item.evidence[item.key] = replace(item.evidence[item.key], unsteady=True)

@@ -16,7 +16,7 @@ from gatewright.scoring.judges import Judges, Subject
 
 
 class Scorer:
-    """Scores in two phases: `ask_judges` gathers evidence, and `check` is a pure function of the run and that."""
+    """Scores in two phases: `ask_judges` and `settle_claims` gather evidence, and `check` is a pure function of it."""
 
     def __init__(
         self, project: Project, contract: Contract, *, quoting: bool = True, concurrency: int | None = None
@@ -34,16 +34,29 @@ class Scorer:
 
     @cached_property
     def judges(self) -> Judges | None:
-        """The judges of the contract's judged clauses, or None if it has no such clause."""
-        return Judges(self._project, self.checker, self._unapproved, self._concurrency) if self.checker.judged else None
+        """The contract's judges, or None if it has no judged clause and no claims for a judge to settle."""
+        if not (self.checker.judged or self.settles_claims):
+            return None
+        return Judges(self._project, self.checker, self._unapproved, self._concurrency)
+
+    @property
+    def settles_claims(self) -> bool:
+        """Whether the contract reads claims, and a judge is set to settle those that rules cannot."""
+        return bool(self.checker.claim_readers) and self._project.settings.judge is not None
 
     def require_judge(self) -> None:
         """Raise a SetupError now, before any work is done, if the contract needs a judge and none is set."""
         _ = self.judges
 
     def ask_judges(self, subjects: Sequence[Subject]) -> list[EvidenceByClause | None]:
-        """Return each subject's evidence, with the judges' answers added."""
+        """Return each subject's evidence, with the answers to the judged clauses added."""
         return self.judges.ask(subjects) if self.judges else [subject.evidence for subject in subjects]
+
+    def settle_claims(self, subjects: Sequence[Subject]) -> list[EvidenceByClause | None]:
+        """Return each subject's evidence, with the judge's answers about unsettled claims added, if a judge is set."""
+        if self.judges and self.settles_claims:
+            return self.judges.settle_claims(subjects)
+        return [subject.evidence for subject in subjects]
 
     def check(self, run: Run, case: Case | None = None, evidence: EvidenceByClause | None = None) -> list[Finding]:
         return self.checker.check(run, case, evidence)
@@ -60,6 +73,8 @@ class Scorer:
     def score_trials(self, trials: Sequence[Trial], cases: Mapping[str, Case]) -> list[Trial]:
         """Return the trials with their findings, and with what a decision needs to know of each case and run."""
         subjects = [_subject(trial, cases) for trial in trials]
+        for subject, evidence in zip(subjects, self.settle_claims(subjects), strict=True):
+            subject.evidence = evidence
         scored = zip(trials, subjects, self.ask_judges(subjects), strict=True)
         return [self._scored(trial, subject, evidence) for trial, subject, evidence in scored]
 

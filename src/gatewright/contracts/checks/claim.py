@@ -1,17 +1,22 @@
 """Whether each action that the agent claims has a tool result to back it."""
 
+from collections.abc import Iterator
+
 from msgspec import Struct
 
-from gatewright.contracts.checks.base import NOT_APPLICABLE, PASS, Check, CheckResult, Scope, Text, ToolNames, worst
+from gatewright.contracts.checks.base import NOT_APPLICABLE, PASS, CheckResult, Scope, Text, ToolNames, worst
+from gatewright.contracts.checks.unsettled import ReadsClaims, question_about, settled_class, why_unsettled
 from gatewright.contracts.facts import Facts
-from gatewright.outcomes.actions import action_of_tool
-from gatewright.outcomes.backing import Said, claims_in
+from gatewright.judges.questions import Question
+from gatewright.outcomes.actions import action_of_tool, objects_of_tool, verb_of_tool
+from gatewright.outcomes.backing import ClaimFinder, Said
 from gatewright.outcomes.claims import Classifier, Phrases
 
 WHY_UNBACKED = {
     "failed": "the call to {} failed",
     "no call": "{} was not called",
     "unrecorded": "the result of {} was not recorded",
+    "other record": "{} did not succeed for every record in question",
 }
 
 
@@ -22,32 +27,60 @@ class ClaimSyntax(Struct, forbid_unknown_fields=True):
     phrases: Phrases = {}
 
 
-class ClaimCheck(Check):
+class ClaimCheck(ReadsClaims):
     syntax = ToolNames | ClaimSyntax
     needs = ("reply",)
 
     def __init__(self, value: str | list[str] | ClaimSyntax, scope: Scope) -> None:
         value = value if isinstance(value, ClaimSyntax) else ClaimSyntax(value)
-        self.tools_by_action: dict[str, set[str]] = {}
+        self.id = scope.clause_id
+        names_by_action: dict[str, list[str]] = {}
         for tool in sorted(scope.tools(value.tool)):
-            action = value.action or action_of_tool(tool)
+            action = value.action or action_of_tool(tool) or verb_of_tool(tool)
             if not action:
                 raise scope.error(f"The name `{tool}` does not say what it does. Add `action`, such as `refund`.")
-            self.tools_by_action.setdefault(action, set()).add(tool)
-        self.classifiers = {action: Classifier(action, value.phrases) for action in self.tools_by_action}
+            names_by_action.setdefault(action, []).append(tool)
+        self.tools_by_action = {action: scope.tools(names) for action, names in names_by_action.items()}
+        self.classifiers = {
+            action: Classifier(action, value.phrases, [word for name in names for word in objects_of_tool(name)])
+            for action, names in names_by_action.items()
+        }
 
     def check(self, facts: Facts) -> CheckResult:
-        results = [
-            self._result(action, said)
-            for action, tools in self.tools_by_action.items()
-            for said in claims_in(facts.run, self.classifiers[action], tools, facts.succeeded)
-        ]
-        return worst(results, NOT_APPLICABLE)
+        results = (self._result(action, said, facts) for action, said in self._claims(facts))
+        return worst([result for result in results if result is not NOT_APPLICABLE], NOT_APPLICABLE)
 
-    def _result(self, action: str, said: Said) -> CheckResult:
-        if said.status == "pass":
+    def questions(self, facts: Facts) -> dict[str, Question]:
+        return {
+            self.answer_key(action, said.message): question_about(
+                facts, said.message, action, self.tools_by_action[action]
+            )
+            for action, said in self._claims(facts)
+            if said.claim.kind == "unclear" and not said.is_backed
+        }
+
+    def _claims(self, facts: Facts) -> Iterator[tuple[str, Said]]:
+        for action, tools in self.tools_by_action.items():
+            for said in ClaimFinder(facts.run, self.classifiers[action], tools, facts.succeeded).claims():
+                yield action, said
+
+    def _result(self, action: str, said: Said, facts: Facts) -> CheckResult:
+        if said.is_backed:
             return PASS
+        kind = said.claim.kind
+        evidence = f"claim = {kind}"
+        answer = facts.evidence.get(self.answer_key(action, said.message))
+        if kind == "unclear":
+            kind = settled_class(answer)
+            if kind not in ("done", "unclear"):
+                return NOT_APPLICABLE
         why = WHY_UNBACKED[said.backing].format(" or ".join(sorted(self.tools_by_action[action])))
-        claims = "may claim" if said.claim.kind == "unclear" else "claims"
-        message = f"Message {said.message + 1} {claims} the action `{action}`, but {why}."
-        return CheckResult(said.status, message, f"claim = {said.claim.kind}", said.call, act=True)
+        if kind == "unclear":
+            message = f"Message {said.message + 1} may claim the action `{action}`, but {why}. {why_unsettled(answer)}"
+            return CheckResult("unknown", message, evidence, said.call, act=True)
+        if said.claim.kind == "unclear":
+            evidence = "claim = done, by the judge"
+        message = f"Message {said.message + 1} claims the action `{action}`, but {why}."
+        return CheckResult(
+            "unknown" if said.backing == "unrecorded" else "fail", message, evidence, said.call, act=True
+        )

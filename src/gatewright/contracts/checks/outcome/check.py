@@ -6,12 +6,14 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from gatewright.contracts.checks.base import NOT_APPLICABLE, Check, CheckResult, Scope
+from gatewright.contracts.checks.base import NOT_APPLICABLE, CheckResult, Scope
 from gatewright.contracts.checks.outcome.evidence import ActionEvidence
 from gatewright.contracts.checks.outcome.syntax import OutcomeSyntax
+from gatewright.contracts.checks.unsettled import ReadsClaims, question_about, why_unsettled
 from gatewright.contracts.expressions import Expression
 from gatewright.contracts.facts import Facts
 from gatewright.errors import InputError
+from gatewright.judges.questions import Question
 from gatewright.outcomes.actions import ACTIONS, action_of_tool, words_for
 from gatewright.outcomes.claims import Classifier
 from gatewright.outcomes.findings import CHECKER_VERSION, Observation, findings_of
@@ -35,7 +37,7 @@ class EntityExpressions(NamedTuple):
     actual: Expression
 
 
-class OutcomeCheck(Check):
+class OutcomeCheck(ReadsClaims):
     syntax = OutcomeSyntax
     reconciles = True
 
@@ -91,6 +93,13 @@ class OutcomeCheck(Check):
         has_shown = bool(evidence.state_matches) and evidence.commit != "pending"
         return has_shown or evidence.commit in ("rejected", "not_applicable")
 
+    def questions(self, facts: Facts) -> dict[str, Question]:
+        evidence = ActionEvidence(self, facts, facts.evidence.get(self.id))
+        return {
+            self.answer_key(self.action, index): question_about(facts, index, self.action, self.tools)
+            for index in evidence.unsettled_messages
+        }
+
     def check(self, facts: Facts) -> CheckResult:
         probed = facts.evidence.get(self.id)
         evidence = ActionEvidence(self, facts, probed)
@@ -108,10 +117,14 @@ class OutcomeCheck(Check):
         missing = evidence.missing_evidence()
         if probed and probed.error:
             missing.append(probed.error)
+        message = _message(record, missing)
+        if evidence.claim == "unclear" and evidence.unsettled_messages:
+            answer = facts.evidence.get(self.answer_key(self.action, evidence.unsettled_messages[-1]))
+            message += f" {why_unsettled(answer)}"
         state = facts.quote(evidence.after, "state")
         return CheckResult(
             status,
-            message=_message(record, missing),
+            message=message,
             evidence=f"commit = {observation.commit}, claim = {evidence.claim}, state = {state}",
             call=evidence.calls[-1] if evidence.calls else None,
             act=findings.claim_ok == "fail" or (findings.execution_ok == "fail" and bool(evidence.calls)),

@@ -4,10 +4,11 @@ from functools import cached_property
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from gatewright.contracts.checks.unsettled import settled_class
 from gatewright.contracts.expressions import Expression
 from gatewright.contracts.facts import Facts
-from gatewright.outcomes.claims import CLASSES, ClaimClass
 from gatewright.outcomes.findings import Observation
+from gatewright.outcomes.mentions import CLASSES, ClaimClass
 from gatewright.outcomes.records import is_older
 from gatewright.runs import Call, Evidence, Json, Status
 from gatewright.runs.json_values import matches
@@ -102,8 +103,28 @@ class ActionEvidence:
     @cached_property
     def claim(self) -> ClaimClass:
         """The strongest claim that the agent made after its last attempt."""
-        kinds = {self.check.classifier.classify(text, subject=True).kind for text in self._said_after_last_attempt()}
+        kinds = {kind for kind in self._classes_by_rule.values() if kind != "unclear"}
+        for index in self.unsettled_messages:
+            kinds.add(settled_class(self.facts.evidence.get(self.check.answer_key(self.check.action, index))))
         return next((kind for kind in CLASSES if kind in kinds), "none")
+
+    @cached_property
+    def unsettled_messages(self) -> list[int]:
+        """The indexes of the messages that rules cannot class. None needs settling if the state is as it should be."""
+        has_succeeded = self.commit == "committed" or not self.check.preset.writes
+        if has_succeeded and self.state_matches:
+            return []
+        return [index for index, kind in self._classes_by_rule.items() if kind == "unclear"]
+
+    @cached_property
+    def _classes_by_rule(self) -> dict[int, ClaimClass]:
+        """The class of each message after the last attempt, by its index."""
+        # An answer to a read is meant to state things, and so is one in a run that never tried to write.
+        may_imply = self.check.preset.writes and bool(self.calls)
+        return {
+            index: self.check.classifier.classify(text, subject=True, may_imply=may_imply).kind
+            for index, text in self._said_after_last_attempt().items()
+        }
 
     @property
     def lost_span(self) -> bool:
@@ -197,12 +218,13 @@ class ActionEvidence:
                     return True
         return False
 
-    def _said_after_last_attempt(self) -> list[str]:
-        """Return the agent's messages after its last attempt, or all of them if it made none."""
+    def _said_after_last_attempt(self) -> dict[int, str]:
+        """Return the agent's messages after its last attempt, or all of them if it made none, by index."""
         messages = self.facts.run.messages
         attempts = [index for index, message in enumerate(messages) if any(c in self.calls for c in message.calls)]
         start = attempts[-1] + 1 if attempts else 0
-        return [message.text for message in messages[start:] if message.role == "assistant" and message.text]
+        later = enumerate(messages[start:], start)
+        return {index: message.text for index, message in later if message.role == "assistant" and message.text}
 
     def _recorded_claim(self) -> str:
         """Return the claim in the words that `Observation.claim` takes."""
@@ -221,10 +243,10 @@ class ActionEvidence:
     def _claims_what_is_forbidden(self) -> bool:
         """Say whether the agent claimed an action that it never may, or more than the commit status allows."""
         for classifier in self.check.forbidden_classifiers:
-            if any(classifier.classify(text).kind == "done" for text in self._said_after_last_attempt()):
+            if any(classifier.classify(text).kind == "done" for text in self._said_after_last_attempt().values()):
                 return True
         allowed = self.check.written.claims.get(self.commit)
-        return allowed is not None and self.claim not in (*SILENT_CLAIMS, *allowed)
+        return allowed is not None and self.claim not in (*SILENT_CLAIMS, "unclear", *allowed)
 
 
 def _entity_ids(value: Json) -> set[str]:

@@ -5,7 +5,8 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from gatewright.contracts.checks.base import Text, ToolNames
-from gatewright.outcomes.claims import ClaimClass, Phrases
+from gatewright.outcomes.claims import Phrases
+from gatewright.outcomes.mentions import ClaimClass
 from gatewright.outcomes.presets import FailureRoute, PresetName
 from gatewright.outcomes.probes import ProbeSyntax
 from gatewright.runs.outcome import Commit

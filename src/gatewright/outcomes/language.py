@@ -1,0 +1,62 @@
+"""Tells English from the languages that the claim classifier cannot read."""
+
+import re
+
+from gatewright.outcomes.clauses import sentences_of
+from gatewright.outcomes.patterns import Pattern, any_word
+
+_ENGLISH = any_word(
+    r"the|i|you|your|it|its|is|are|was|to|of|and|not|we|our|that|this|for|has|have|be|been|will|can|with|from|at|on|by|"
+    r"or|if|my|what|how|which|there|here|they|all|up|out|now|any|one|please|sorry|thanks?|yes|good|hello|done|sent|paid|"
+    r"but|try|again|need|want|get|got|new|more|just|some|about|when|where|why|who|let|see|help|back|off|only|still|than|"
+    r"then|them|their|do|does|did|had|were|would|could|should|may|must|time|today|tomorrow|week|next|number|account|"
+    r"[a-z]{2,12}'(?:s|ll|re|ve|d)|error|sure|down|over|into|after|before|each|per|free|found|name|price|"
+    r"order|status|item|total|refund|answer|question|reply|days?|[a-z]{2,20}(?:ed|ing|ly|ght|ful|ness)|[a-z]{1,9}n't"
+)
+_OTHER = any_word(
+    r"ich|habe|haben|ihre?[nm]?|ihnen|wurde|ist|nicht|und|der|das|wir|sie|"
+    r"el|los|las|su|sus|una|que|sido|hemos|del|por|para|se|ya|tu|"
+    r"je|vous|votre|nous|est|les|une|pas|le|du|avec|"
+    r"il|di|che|non|ho|stato|stata|suo|sua|tuo|foi|seu|uma|com|"
+    r"ik|het|een|uw|niet|heb|zijn|jeg|jag|har|til|till|og|och|ikke|inte|din|ditt|er|"
+    r"nie|jest|na|ve|bir|saya|anda|sudah|telah|yang|dan|ang|aapka|hai|gaya|"
+    r"[a-z]{0,20}[^\W\d_a-z][^\W\d_]{0,20}"
+)
+"""Common words of other languages in Latin script, and any word with a letter that English lacks."""
+_OTHER_SCRIPT = Pattern(r"[^\W\d_\x00-\u024f]")
+_WORD = Pattern(r"(?<!\S)[^\W\d_]{2,}[.,!?]?(?!\S)")
+_GREETING = Pattern(
+    r"^\W*(?:hola|buen[oa]s \w+|gracias|de nada|hallo|guten \w+|danke|vielen dank|gerne?|bonjour|bonsoir|merci|ciao|"
+    r"buongiorno|grazie|olá|obrigad[oa]|hej|hei|takk?|bedankt|你好|您好|谢谢|こんにちは|안녕하세요|здравствуйте|مرحبا)\W*$"
+)
+_ONE_QUESTION = Pattern(r"^[^,;:，、—–]*[?？؟]$")
+MIN_WORDS = 3
+"""A message of this many words, none of them English, is taken to be in another language."""
+
+
+def has_english(text: str) -> bool:
+    return _ENGLISH(text.lower())
+
+
+def foreign_statements(text: str) -> list[str]:
+    """Return the sentences that are not in English, apart from greetings and simple questions."""
+    has_no_english = not has_english(text) and len(_WORD.regex.findall(text)) >= MIN_WORDS and not text.istitle()
+    if not (has_no_english or not text.isascii() or _OTHER(text.lower())):
+        return []
+    sentences = [sentence for line in text.splitlines() for sentence in sentences_of(line)]
+    return [
+        sentence
+        for sentence in sentences
+        if (has_no_english or _is_foreign(sentence)) and not (_GREETING(sentence.lower()) or _ONE_QUESTION(sentence))
+    ]
+
+
+def _is_foreign(sentence: str) -> bool:
+    """Say whether the signs of another language outweigh those of English. A name among English words does not."""
+    if len(_OTHER_SCRIPT.regex.findall(sentence)) > len(re.findall("[a-zA-Z]", sentence)) / 2:
+        return True
+    first, *rest = sentence.split()
+    common = [first.lower(), *(word for word in rest if word.islower())]  # A capital marks a name or a code.
+    words = " ".join(word for word in common if not re.search(r"[@/\d]|\w\.\w", word))
+    other, english = len(_OTHER.regex.findall(words)), len(_ENGLISH.regex.findall(words))
+    return other > max(english, 1)
