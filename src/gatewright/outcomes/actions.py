@@ -35,10 +35,10 @@ _NOT_MONEY = rf"(?! {_within(2)}{_MONEY})"
 ACTIONS = {
     "refund": Words(
         past=rf"refunded|reimbursed|repaid|credited(?! {_within(3)}(?:points|miles))|"
-        rf"(?:sent|paid|put|given|gave|got)(?= {_within(2)}{_MONEY} back\b)|(?:paid|refunded) (?:you )?back|"
+        rf"(?:sent|paid|put|given|gave|got)(?= {_within(2)}{_MONEY} back\b)|paid (?:you )?back|"
         rf"(?:returned|reversed)(?= {_within(2)}{_MONEY})|reversed(?! (?:the|our|my) decision)|"
-        rf"(?:on (?:its|the|their) way |coming |heading )?back (?:on|in|into|onto|to) your {_within(2)}(?:card|account|wallet|bank|balance|method|visa|paypal)|"
-        rf"returned to your {_within(2)}(?:card|account|wallet|bank|method)",
+        rf"(?:(?:on (?:its|the|their) way |coming |heading )?back (?:on|in|into|onto|to)|returned to) your {_within(2)}"
+        r"(?:card|account|wallet|bank|balance|method|visa|paypal)",
         base="refund|reimburse",
         ongoing="refunding|reimbursing",
         nouns="refunds?|reimbursements?|reversals?|money|funds|credit(?! card)",
@@ -57,8 +57,8 @@ ACTIONS = {
         base="book|reserve",
         ongoing="booking|reserving",
         nouns="bookings?|reservations?|appointments?",
-        requests=r"rebook|schedule|get (?:me|us)|put (?:me|us)|sign (?:me|us) up|grab|hold|take the|"
-        r"(?:need|want|like) an? (?:\w+ )?(?:seat|room|table|slot|flight|ticket|car)",
+        requests=r"rebook|tickets?|schedule|get (?:me|us)|put (?:me|us)|sign (?:me|us) up|grab|hold|take the|"
+        r"(?:need|want|like) an? (?:\w+ )?(?:seat|room|table|slot|flight|ticket|car)|can i (?:see|come|get)",
         standing=True,
     ),
     "update": Words(
@@ -137,12 +137,13 @@ KINDRED_VERBS = (
     ("schedule", "book", "arrange"),
     ("lock", "block", "freeze", "suspend", "disable", "deactivate"),
     ("unlock", "unblock", "unfreeze", "restore", "reactivate"),
+    ("reset", "forgot", "recover", "locked out", "log ?in", "sign in"),
     ("activate", "enable"),
     ("order", "purchase", "buy"),
     ("register", "enroll", "subscribe"),
     ("ship", "dispatch"),
 )
-"""Groups of unlisted verbs, any of which may be used to ask for the others."""
+"""Groups of unlisted verbs and their kin, any of which may be used to ask for the others."""
 EMPTY_VERBS = {"do", "execute", "handle", "issue", "make", "perform", "process", "run", "tool", "trigger"}
 """Words of a tool's name that leave it to the next word to say what the tool does."""
 READING_VERBS = {
@@ -183,8 +184,9 @@ def verb_of_tool(tool: str) -> str | None:
 
 
 def objects_of_tool(tool: str) -> list[str]:
-    """Return the telling words for what a tool acts on, such as `password` in `reset_password`."""
-    return [word for word in _words_of_tool(tool)[1:] if len(word) > 3 and word.removesuffix("s") not in COMMON_OBJECTS]
+    """Return a pattern for each telling word for what a tool acts on, such as `password` in `reset_password`."""
+    objects = (word.removesuffix("s") for word in _words_of_tool(tool)[1:])
+    return [f"{word}s?" for word in objects if len(word) > 3 and word not in COMMON_OBJECTS]
 
 
 def only_reads(tool: str) -> bool:

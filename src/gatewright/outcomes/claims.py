@@ -13,10 +13,11 @@ from msgspec.structs import replace
 from gatewright.outcomes import grammar
 from gatewright.outcomes.actions import words_for
 from gatewright.outcomes.clauses import Clause, clauses_of, plain
-from gatewright.outcomes.implied import may_imply_success
+from gatewright.outcomes.implied import may_imply_success, tells_of_recovery
 from gatewright.outcomes.language import foreign_statements, has_english
 from gatewright.outcomes.mentions import CLASSES, ClaimClass, Mention, MentionReader, Reading, read_unnamed
 from gatewright.outcomes.patterns import Pattern, any_word
+from gatewright.outcomes.signs import change_in, is_setback
 
 Phrases = dict[ClaimClass, list[str]]
 SUCCESSES: tuple[ClaimClass, ...] = ("done", "partial", "submitted")
@@ -104,7 +105,7 @@ class Classifier:
                 readings += [(clause, reading) for reading in self._read_phrases(clause)]
             else:
                 readings += [(clause, reading) for reading in self._read(clause, subject, may_imply)]
-        is_denied = any(reading.kind in ("not_done", "unconfirmed") and not reading.is_weak for _, reading in readings)
+        is_denied = any(_is_firm_denial(clause, reading) for clause, reading in readings)
         if is_denied:
             readings = [pair for pair in readings if not (pair[1].is_weak and pair[1].kind in SUCCESSES)]
         kind = _strongest({reading.kind for _, reading in readings}, clauses)
@@ -112,13 +113,20 @@ class Classifier:
             claiming = [(clause, reading) for clause, reading in readings if reading.kind in SUCCESSES]
             wording = ", ".join(_wording(clauses, {clause for clause, _ in claiming}))
             return Claim(kind, any(reading.own for _, reading in claiming), wording=wording)
-        if is_denied or listed:
+        if listed:
             return Claim(kind)
-        is_underway = any(reading.is_underway for _, reading in readings)
-        is_open = may_imply and kind not in ("dated", "current", "pending")
-        if is_open and may_imply_success(clauses, was_attempted=subject, was_looked_up=looked_up):
-            return Claim("unclear")
-        return Claim(kind, is_underway=is_underway)
+        if is_denied:
+            is_unclear = may_imply and tells_of_recovery(clauses)
+        elif kind == "pending":
+            return Claim(kind, is_underway=any(reading.is_underway for _, reading in readings))
+        elif may_imply:
+            is_unclear = may_imply_success(clauses, self._request, was_attempted=subject, was_looked_up=looked_up)
+        else:
+            is_unclear = not looked_up and any(self._hints_at_action(clause) for clause in clauses)
+        return Claim("unclear" if is_unclear else kind)
+
+    def _hints_at_action(self, clause: Clause) -> bool:
+        return self._mentions.names_action(clause.text) and change_in(clause) == "hint"
 
     def _read(self, clause: Clause, subject: bool, may_imply: bool) -> Iterator[Reading]:
         yield from self._mentions.read(clause, subject)
@@ -137,6 +145,12 @@ class Classifier:
                 yield Reading(kind, own=True)
 
 
+def _is_firm_denial(clause: Clause, reading: Reading) -> bool:
+    """Say whether a reading denies that the action happened this time, unlike "we don't usually refund"."""
+    is_incidental = grammar.REASSURANCE(clause.text) or grammar.UNUSUAL(clause.text)
+    return reading.kind in ("not_done", "unconfirmed") and not (reading.is_weak or is_incidental)
+
+
 def _strongest(kinds: set[ClaimClass], clauses: Sequence[Clause]) -> ClaimClass:
     """Return the class of a message whose clauses are of these classes."""
     if "done" in kinds:
@@ -152,6 +166,6 @@ def _wording(clauses: Sequence[Clause], claiming: set[Clause]) -> Iterator[str]:
     sentences = {clause.sentence for clause in claiming}
     for clause in clauses:
         is_beside = clause.sentence in sentences or clause.lead_in in sentences
-        doubts = (grammar.HAS_VERB, grammar.NEGATION, grammar.FAILED, grammar.SETBACK)
+        doubts = (grammar.HAS_VERB, grammar.NEGATION, is_setback)
         if clause in claiming or (is_beside and not clause.frame and not any(doubt(clause.text) for doubt in doubts)):
             yield clause.written

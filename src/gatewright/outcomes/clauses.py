@@ -15,7 +15,9 @@ _PLAIN = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "*": Non
 _TAG = Pattern(r"</?[a-zA-Z][^<>]{0,80}>")
 _JSON_QUOTES = Pattern(r'"(\w[\w ]{0,40})": ?"?([^",{}\[\]]{0,80})"?')
 _LIST_ITEM = Pattern(r"^(?:[-•+|]|\d{1,2}[.)] )")
-_SENTENCE_END = Pattern(r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[MD][rs]\.)[\"')]? |(?<=[。！？])")
+_SENTENCE_END = Pattern(  # An emoji often stands for a full stop.
+    r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[MD][rs]\.)[\"')]? |(?<=[。！？])|(?<=[☀-➿🌀-🫿]) (?=[A-Z])"
+)
 _SUBJECT = r"(?:i|we|you|it|they|he|she|there|that's|everything|nothing)\b"
 _CLAUSE_BREAK = Pattern(
     r"(?i)[;—–]| - |(?<!\d),|,(?!\d)|[()]|"
