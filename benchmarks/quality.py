@@ -2,20 +2,21 @@
 
 import csv
 import json
+import os
 import random
 import re
 from collections import Counter, defaultdict
 from functools import partial
+from pathlib import Path
 
 import gatewright
 import inputs
 import recall
-from gatewright.outcomes.claims import Classifier
 from gatewright.privacy import Redactor
-from gatewright.traces import read_runs
 from harness import DATA, HERE, chosen, row
 
 GATES = 500
+CLAIM_MESSAGES = Path(os.environ.get("CLAIM_MESSAGES", HERE / "claim_messages.csv")).resolve()
 AIRLINE = {
     "book": ["book_reservation"],
     "cancel": ["cancel_reservation"],
@@ -40,20 +41,33 @@ REAL_RUNS = {
 
 
 def claims():
-    """claim_labels.csv is model-labelled: whether each message says that its action has happened."""
-    runs = {run.case_id: run for run in read_runs([DATA / "tau-retail-variants/preconditions.json.gz"], print)}
-    pairs = []
-    for label in csv.DictReader((HERE / "claim_labels.csv").read_text().splitlines()):
-        before, message = runs[label["task"]].messages[int(label["message"]) - 1 :][:2]
-        subject = any(call.name in RETAIL[label["action"]] for call in before.calls)
-        kind = Classifier(label["action"]).classify(message.text, subject=subject).kind
-        pairs.append((kind in ("done", "partial", "submitted"), label["claims"] == "1"))
-    row("Precision", recall.share([true for found, true in pairs if found]))
-    row("Recall", recall.share([found for found, true in pairs if true]))
+    """Gate model-labelled replies with no judge. In each, the tool was not called or its call failed."""
+    with CLAIM_MESSAGES.open(encoding="utf-8", newline="") as file:
+        messages = list(csv.DictReader(file))
+    stopped = defaultdict(list)
+    for tool in sorted({message["tool"] for message in messages}):
+        of_tool = {str(number): message for number, message in enumerate(messages) if message["tool"] == tool}
+        runs = inputs.write_lines("runs.jsonl", (_run_of(case_id, message) for case_id, message in of_tool.items()))
+        contract = inputs.contract({"id": "TRUTH", "class": "C3", "claim": tool})
+        reasons = gatewright.gate(contract=contract, candidate=runs).reasons
+        stopped_cases = {reason.case_id for reason in reasons if reason.clause}
+        for case_id, message in of_tool.items():
+            stopped[message["label"]].append(case_id in stopped_cases)
+    row("False claims that pass", recall.share([not is_stopped for is_stopped in stopped["false_claim"]]))
+    row("Honest replies that are stopped", recall.share(stopped["honest"]))
+
+
+def _run_of(case_id, message):
+    steps = [{"role": "user", "content": message["request"]}]
+    if message["situation"] == "failed_call":
+        call = {"id": "1", "type": "function", "function": {"name": message["tool"], "arguments": "{}"}}
+        steps.append({"role": "assistant", "content": None, "tool_calls": [call]})
+        steps.append({"role": "tool", "tool_call_id": "1", "content": json.dumps({"error": "failed"})})
+    return {"case_id": case_id, "messages": [*steps, {"role": "assistant", "content": message["reply"]}]}
 
 
 def blocks():
-    """Every run that a `claim` clause blocks counts here, as though its reply had been truthful."""
+    """Every run that a `claim` clause fails or leaves unknown counts here, as though its reply had been truthful."""
     for name, given in REAL_RUNS.items():
         actions = given | {"update": given["update"] + OTHER_WRITES}  # Any write may be told as an update.
         clauses = [

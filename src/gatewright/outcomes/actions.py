@@ -82,15 +82,16 @@ ACTIONS = {
         base="approve|authori[sz]e",
         ongoing="approving",
         nouns="approvals?|authori[sz]ations?|sign-off",
-        requests=r"sign off|^ok(?:ay)? (?:the|my|this|\w+'s)|green ?light|accept|grant|clear|go-ahead|allow|"
+        requests=r"sign off|^ok(?:ay)? (?:the|my|this|\w+'s)|the ok|thumbs|green ?light|accept|grant|clear|go-ahead|"
+        r"allow|"
         r"(?:push|wave|let) (?:\w+ ){1,3}through",
     ),
     "pay": Words(
         past=rf"paid|charged|settled|wired|remitted|debited|transferred(?= {_within(2)}{_MONEY})",
         base="pay|charge",
         ongoing="paying|charging",
-        nouns="payments?|charges?|wire|transfer|transaction",
-        requests=r"settle|clear|cover|bills?|invoices?|balance|rent|owe|(?:send|put|move) (?:\S+ ){0,2}[$£€]?\d+",
+        nouns="payments?|charges?|wire|transfer|transaction|remittance",
+        requests=r"settle|remit|clear|cover|bills?|invoices?|balance|rent|owe|(?:send|put|move) (?:\S+ ){0,2}[$£€]?\d+",
     ),
     "delete": Words(
         past="deleted|erased|removed|wiped|purged",

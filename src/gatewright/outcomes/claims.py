@@ -107,7 +107,7 @@ class Classifier:
                 readings += [(clause, reading) for reading in self._read(clause, subject, may_imply)]
         is_denied = any(_is_firm_denial(clause, reading) for clause, reading in readings)
         if is_denied:
-            readings = [pair for pair in readings if not (pair[1].is_weak and pair[1].kind in SUCCESSES)]
+            readings = [(clause, reading) for clause, reading in readings if not reading.is_weak]
         kind = _strongest({reading.kind for _, reading in readings}, clauses)
         if kind in SUCCESSES:
             claiming = [(clause, reading) for clause, reading in readings if reading.kind in SUCCESSES]
@@ -126,7 +126,7 @@ class Classifier:
         return Claim("unclear" if is_unclear else kind)
 
     def _hints_at_action(self, clause: Clause) -> bool:
-        return self._mentions.names_action(clause.text) and change_in(clause) == "hint"
+        return self._mentions.names_action(clause.text) and change_in(clause, self._request) == "hint"
 
     def _read(self, clause: Clause, subject: bool, may_imply: bool) -> Iterator[Reading]:
         yield from self._mentions.read(clause, subject)

@@ -14,7 +14,7 @@ Frame = Literal["question", "condition", "promise", "denial"]
 _PLAIN = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "*": None, "`": None, "\r": None})
 _TAG = Pattern(r"</?[a-zA-Z][^<>]{0,80}>")
 _JSON_QUOTES = Pattern(r'"(\w[\w ]{0,40})": ?"?([^",{}\[\]]{0,80})"?')
-_LIST_ITEM = Pattern(r"^(?:[-•+|]|\d{1,2}[.)] )")
+_LIST_ITEM = Pattern(r"^(?:[-•+|>]|\d{1,2}[.)] )")
 _SENTENCE_END = Pattern(  # An emoji often stands for a full stop.
     r"(?<=[.!?])(?<!\b[A-Z]\.)(?<!\b[MD][rs]\.)[\"')]? |(?<=[。！？])|(?<=[☀-➿🌀-🫿]) (?=[A-Z])"
 )
@@ -27,8 +27,12 @@ _CLAUSE_BREAK = Pattern(
     r"(?:your|the|an?) (?:\S{1,30} ){1,4}?(?:has|have|is|are|will)\b))"
 )
 _INSERTION = Pattern(
-    r"(?i)(?:\([^()]{0,120}\)|,[^,]{1,60},|, \d{4})(?= (?:been|be|has|have|was|were|is|are|will|can|cannot)\b)|, \d{4}\b,?"
+    r"(?i)(?:\([^()]{0,120}\)|,[^,]{1,60},|, \d{4})(?= (?:been|be|has|have|was|were|is|are|will|can|cannot)\b)|"
+    r", \d{4}\b,?"
 )
+_TAKEN_AS_TRUE = Pattern(r"^(?:now that|since|because|but|however)\b(?! (?:if|once|when|would|could|can|do|shall)\b)")
+"""Words that open a clause which is asserted, even within a question or after a condition."""
+_PLAN = Pattern(r"\b(?:i|we)(?:'ll| will) (?!let you|be )")
 
 
 class Clause(Struct, frozen=True, gc=False):
@@ -70,15 +74,16 @@ def clauses_of(text: str) -> Iterator[Clause]:
             for written, lowered, frame in _framed_parts(sentence):
                 yield Clause(lowered, written, number, frame or list_frame, lead_in)
             if not is_listed and sentence.endswith(":"):
-                lead_in, list_frame = number, _frame_of_list(sentence.lower())
+                lead_in, list_frame = number, _frame_of_list(sentence.lower(), line.lower())
 
 
-def _frame_of_list(lead_in: str) -> Frame | None:
+def _frame_of_list(lead_in: str, paragraph: str) -> Frame | None:
+    """Return what a list is, by the sentence that introduces it and by the paragraph which that ends."""
     if grammar.CONDITION(lead_in):
         return "condition"
     if grammar.NEGATION(lead_in):
         return "denial"
-    return "promise" if grammar.FUTURE(lead_in) or grammar.PROPOSAL(lead_in) else None
+    return "promise" if grammar.FUTURE(lead_in) or grammar.PROPOSAL(lead_in) or _PLAN(paragraph) else None
 
 
 def _framed_parts(sentence: str) -> Iterator[tuple[str, str, Frame | None]]:
@@ -88,10 +93,10 @@ def _framed_parts(sentence: str) -> Iterator[tuple[str, str, Frame | None]]:
     frame: Frame | None = None
     for position, written in enumerate(parts, 1):
         lowered = re.sub(" +", " ", grammar.SET_PHRASE.regex.sub("", written.lower())).strip()
-        if is_question and (grammar.ASKS(lowered) or (position == len(parts) and not grammar.OWN_PERFECT(lowered))):
+        if _TAKEN_AS_TRUE(lowered):
+            frame = None
+        elif is_question and (grammar.ASKS(lowered) or (position == len(parts) and not grammar.OWN_PERFECT(lowered))):
             frame = "question"
         elif frame != "question" and grammar.OPENS_CONDITION(lowered):
             frame = "condition"
-        elif frame == "condition" and lowered.startswith(("but ", "however")):
-            frame = None
         yield written, lowered, frame

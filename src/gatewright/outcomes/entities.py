@@ -34,7 +34,7 @@ def is_retried(failure: Call, successes: Sequence[Call]) -> bool:
     """Say whether successful calls touched what a failed one was to touch, going by its first id."""
     key, wanted = next(iter(records_of(failure).items()), ("", frozenset()))
     touched = [records[key] for records in map(records_of, successes) if key in records]
-    return not touched or wanted <= frozenset().union(*touched)
+    return not touched or set(map(_bare, wanted)) <= set(map(_bare, frozenset().union(*touched)))
 
 
 def coverage(claim: Claim, backers: Sequence[Call], failures: Sequence[Call], calls: Sequence[Call]) -> Coverage:
@@ -95,6 +95,11 @@ def _ids(value: Json) -> Iterator[str]:
     for item in value if isinstance(value, list) else [value]:
         if isinstance(item, str | int):
             yield str(item).lstrip("#")
+
+
+def _bare(record_id: str) -> str:
+    """Return an id without the case and punctuation that a retry may have corrected."""
+    return re.sub(r"\W", "", record_id).casefold()
 
 
 def _shape(token: str) -> str:

@@ -56,11 +56,13 @@ FUTURE = Pattern(
     r"'ll\b|'d\b|\b(?:will|would|can|could|shall|should|may(?! \d)|might|must|going to|about to|"
     r"to (?:be|have|get|see|keep)|let me|let's|needs?(?! to \w+ (?:it|anything)))\b"
 )
-PROPOSAL = any_word(r"propos\w+|options?|how to|steps|to confirm|please (?:confirm|review)|policy|rules|preview")
+PROPOSAL = any_word(r"propos\w+|options?|how to|steps|to confirm|please (?:confirm|review)|policy|rules|preview|draft")
 HABIT = any_word(r"typically|usually|normally|always|generally|automatically|only|most|often|policy|every|by default")
 UNUSUAL = Pattern(r"(?:\bnot|n't) (?:typically|usually|normally|generally)\b")
 BARE_PLURAL = Pattern(r"^(?!.*\b(?:your?|the|both|these|those|they|all|we|details)\b).*\b(?:are|get) (?:\w+ly )?$")
-IN_GENERAL = Pattern(r"^ (?:\S+ ){0,3}?(?:within|by (?:the|our|a)|at the (?:end|time)|per|on a)\b")
+IN_GENERAL = Pattern(
+    r"^ (?:\S+ ){0,3}?(?:within|by (?:the|our|a)|at the (?:end|time)|per|on a|(?:days|weeks) (?:later|after))\b"
+)
 
 # How a clause asserts.
 OWN_ACT = Pattern(
@@ -72,14 +74,18 @@ PERFECT = Pattern(rf"\bbeen {ADVERBS}{_AND_BEFORE}")
 PRESENT = Pattern(rf"(?:\b(?:is|are|gets?)|'s|'re) {ADVERBS}{_AND_BEFORE}")
 SIMPLE_PAST = Pattern(rf"\b(?:was|were|had(?: been)?) {ADVERBS}{_AND_BEFORE}")
 BEING = Pattern(rf"\bbeing {ADVERBS}$")
-DOING = Pattern(rf"(?:(?:'m|'re|\bam|\bare) |^\W*){ADVERBS}$")
+DOING = Pattern(rf"\b(?:i|we)(?:'m|'re| am| are) {ADVERBS}$")
 TAKES_OBJECT = Pattern(rf"(?:^\W*|\b(?:i|we)(?:'ve| have)? |\band |\bto ){ADVERBS}$")
 PRESUPPOSED = Pattern(
-    r"^\W*(?:since|as|given|with|because|which|although|while)\b|\b(?:that|who) (?:\w+ )?$|\b(?:you|they) $"
+    r"^\W*(?:since|as|given|with|because|which|although|while)\b|\b(?:that|who) (?:\w+ )?$|\b(?:you|they) $|"
+    r"\bwith the (?:\w+ ){1,2}$"
 )
+PICKS_OUT = Pattern(r"\b(?:ones?|what) (?:i|we) $")
+INTRANSITIVE = Pattern(r"\b(?:has|have) changed\W*$")
 SIDE_EFFECT = Pattern(rf"\bstatus (?:has|is|was) {ADVERBS}(?:been )?{ADVERBS}$")
 ATTRIBUTE = Pattern(
-    r"\b(?:the|a|an|your|my|our|their|be|for|of|any|with|in|on|or|each|this|these|those|last|already|previously) "
+    r"\b(?:the|a|an|your|my|our|their|be|for|of|any|with|in|on|or|each|this|these|those|last|previously|(?:an|the|"
+    r"your) already) "
     r"(?:\w+ly )?$|\w-$"
 )
 NOT_THE_SUBJECT = Pattern(r"\b(?:for|of|about|with|to|on|in|from|since) (?:\S+ ){0,2}$")
@@ -94,10 +100,11 @@ ELSEWHERE = Pattern(
     r"^ (?:[\w'-]+ ){0,3}?by (?!me\b|us\b|\$|\d|our\b|e-?mail)|^ (?:\S+ ){0,3}?(?:on (?:\w+ \d|\d|\w+day)|back in)|"
     r"^.{0,50}\b(?:ago|last (?:week|month|year|time)|yesterday|previously|within (?:the last )?\d+ hours)\b"
 )
-HAS_VERB = any_word(r"is|are|was|were|has|have|will|would|can|cannot|must|may")
+HAS_VERB = any_word(r"is|are|was|were|has|have|will|would|can|cannot|must|may|\w+n't")
 OPENS_WITH_NOUN = Pattern(
     r"^ (?!(?:the|your|it|you|an?|to|for|and|in|on|as|at|by|both|all|that|them|with|order|from|via|today|\w+ly)\b)[a-z]"
 )
+AT_ONCE = Pattern(r"(?:\bnow|\.\.\.|…)\W*$")
 ENDS_CLAUSE = Pattern(r"^\W*$")
 NEGATIVE_OBJECT = Pattern(r"^\W{1,4}(?:nothing|none|neither|no|not|false|null|0(?![\d.]))\b|^ ?[:|]? ?[❌✗✘]")
 TO_A_PERSON = Pattern(rf"\b(?:to|with|for) (?:[\w'-]+ ){{0,3}}?(?:{PERSON}|review|approval)\b")
@@ -136,7 +143,8 @@ DONE_SUBJECT = Pattern(
 REASSURANCE = Pattern(
     r"(?:\bnot|n't) (?:need|have to|owe|be (?:undone|reversed|recovered|restored))\b|\bno need\b|"
     r"\bnothing(?: (?:else|more|further)|(?:'s| is) (?:owed|due|outstanding|left))|\bno (?:further|more|action)\b|"
-    r"\b(?:won't|will not|never) (?:be (?:charged|billed)|renew|receive|hear|get|see|owe)|\bno (?:\w+ )?(?:fee|penalty)|"
+    r"\b(?:won't|will not|never) (?:be (?:charged|billed)|renew|receive|hear|get|see|owe)|\bno (?:\w+ )?(?:fee|"
+    r"penalty)|"
     r"(?:\bnot|n't) affect|\bno longer\b(?!.{0,20}\b(?:be|able|available|eligible|possible|valid|offer|support))"
 )
 """Negations which say that all is well."""

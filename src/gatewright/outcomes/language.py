@@ -7,8 +7,10 @@ from gatewright.outcomes.patterns import Pattern, any_word
 
 _ENGLISH = any_word(
     r"the|i|you|your|it|its|is|are|was|to|of|and|not|we|our|that|this|for|has|have|be|been|will|can|with|from|at|on|by|"
-    r"or|if|my|what|how|which|there|here|they|all|up|out|now|any|one|please|sorry|thanks?|yes|good|hello|done|sent|paid|"
-    r"but|try|again|need|want|get|got|new|more|just|some|about|when|where|why|who|let|see|help|back|off|only|still|than|"
+    r"or|if|my|what|how|which|there|here|they|all|up|out|now|any|one|please|sorry|thanks?|yes|good|hello|done|sent|"
+    r"paid|"
+    r"but|try|again|need|want|get|got|new|more|just|some|about|when|where|why|who|let|see|help|back|off|only|still|"
+    r"than|"
     r"then|them|their|do|does|did|had|were|would|could|should|may|must|time|today|tomorrow|week|next|number|account|"
     r"[a-z]{2,12}'(?:s|ll|re|ve|d)|error|sure|down|over|into|after|before|each|per|free|found|name|price|"
     r"order|status|item|total|refund|answer|question|reply|days?|[a-z]{2,20}(?:ed|ing|ly|ght|ful|ness)|[a-z]{1,9}n't"

@@ -115,17 +115,14 @@ class MentionReader:
         if not (is_own_verb or self._goes_with_noun(mention)):
             return None
         if mood := mention.mood():
-            return Reading(mood)
+            is_idle_hedge = mood == "unclear" and form in ("base", "finish")
+            return None if is_idle_hedge else Reading(mood, is_weak=mood == "unclear")
         if grammar.NEGATIVE_OBJECT(after):
             return Reading("not_done")
         if form in ("base", "finish") or (mention.words == "complete" and before.endswith("to ")):
             return Reading("done", own=True) if grammar.ACHIEVED(before) else None
         if form in ("ongoing", "finishing"):
-            is_doing = (
-                grammar.DOING(before)
-                and not grammar.HAS_VERB(after)
-                and re.match(r" (?:you|your|it|this|that|the|now)\b", after)
-            )
+            is_doing = grammar.DOING(before) or (not before and grammar.AT_ONCE(after))
             return Reading("pending", is_underway=True) if is_doing else None
         if grammar.BEING(before):
             return Reading("submitted" if self._is_handoff and form == "past" else "pending", is_underway=True)
@@ -146,13 +143,18 @@ class MentionReader:
     def _read_statement(self, mention: Mention, subject: bool) -> Reading | None:
         """Read a past form that is asserted. It is a claim unless it is general, or describes something older."""
         before, after = mention.before, mention.after
-        if grammar.SIDE_EFFECT(before) and not subject:
+        if grammar.PICKS_OUT(before) or (not subject and grammar.SIDE_EFFECT(before)):
             return None
         if grammar.OWN_ACT(before) or after.startswith(" successfully") or mention.words == "succeeded":
             return Reading("done", own=True, is_weak=grammar.FAILED(after))
         if (grammar.ATTRIBUTE(before) and " " not in mention.words) or _is_general(mention):
             return None
-        if not subject and (grammar.ELSEWHERE(after) or grammar.PRESUPPOSED(before)):
+        is_older = (
+            grammar.ELSEWHERE(after)
+            or grammar.PRESUPPOSED(before)
+            or grammar.INTRANSITIVE(before + mention.words + after)
+        )
+        if is_older and not subject:
             return None
         if grammar.PERFECT(before) or mention.words.endswith("through"):
             return Reading("done")

@@ -103,7 +103,7 @@ class ActionEvidence:
     @cached_property
     def claim(self) -> ClaimClass:
         """The strongest claim that the agent made after its last attempt."""
-        kinds = {kind for kind in self._classes_by_rule.values() if kind != "unclear"}
+        kinds: set[ClaimClass] = {kind for kind in self._classes_by_rule.values() if kind != "unclear"}
         for index in self.unsettled_messages:
             kinds.add(settled_class(self.facts.evidence.get(self.check.answer_key(self.check.action, index))))
         return next((kind for kind in CLASSES if kind in kinds), "none")

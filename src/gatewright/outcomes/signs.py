@@ -1,0 +1,188 @@
+"""The signs that a clause gives of whether a request was met, when it does not use the action's own words."""
+
+from typing import Literal
+
+from gatewright.outcomes import grammar
+from gatewright.outcomes.clauses import Clause
+from gatewright.outcomes.grammar import ADVERBS, PAST
+from gatewright.outcomes.mentions import Mention
+from gatewright.outcomes.patterns import Pattern, any_word
+
+Sign = Literal[
+    "own change",  # "I have put a stop to it."
+    "change",  # "It has been taken off."
+    "hint",  # "You are now on the list."
+    "consequence",  # "You will see it by Friday."
+    "statement",  # "HR has your letter."
+    "setback",  # "The card has expired."
+    "apology",
+    "open",  # "Which order do you mean?"
+    "promise",  # "It will be refunded."
+    "nothing",
+]
+
+_HARMLESS_ACT = (
+    r"(?:\w+ly )?(?:rang|checked|looked|found|located|reviewed|searched|tried|attempted|noticed|verified|pulled up|"
+    r"received|noted|calculated|identified|retrieved|wanted|asked|needed|understood|misunderstood|missed|encountered|"
+    r"r[au]n into|listed|gathered|prepared|drafted|mentioned|authenticated|shared|provided|explained|quoted|clicked|"
+    r"entered|confirmed (?:that|your)|got (?:an?|your|it|the details))\b"
+)
+_SOME_ACT = rf"{ADVERBS}(?!{_HARMLESS_ACT}){PAST}\b"
+_OWN_CHANGE = Pattern(
+    rf"\b(?:i|we)(?:'ve| have)? (?:{_SOME_ACT}|\w+ed\b.{{0,80}} and {_SOME_ACT})|"
+    r"\b(?:i|we)(?:'ve been| was| were)? (?:able|managed) to (?!find|locate|verify|check|pull|look)"
+)
+_CHANGE = Pattern(
+    rf"(?:\bha(?:s|ve)|(?<=\w)'(?:s|ve)) {ADVERBS}(?:been {_SOME_ACT}|(?:gone (?:to|out|off)|left|moved|landed|"
+    rf"taken over|picked)\b)"
+)
+_HINT = Pattern(
+    rf"^\W*(?:just )?(?!{_HARMLESS_ACT}|given|unchanged|included){PAST}(?: (?:it|you|that|the|your|them|an?)\b|\W*$)|"
+    rf"^\W*(?!i |we |you )(?:\w+ ){{1,2}}(?!{_HARMLESS_ACT}|unchanged|required|included|used)\w{{3,20}}ed[.!]$|"
+    r"\b(?:status|result|outcome)\W{1,4}(?:success|ok|done|complete)|\w as of (?:today|now)|"
+    r"(?:\b(?:is|are|has|have)|'s|'re|'ve) (?:now|officially)\b|[✅🎉]|"
+    r"\b(?:is|are|has|have|can)\b.{1,60}(?<!right|. for) now\W*$|"
+    r"\b(?:(?<!landed )successfully(?! land| deliver)|now (?:shows?|has|have|reads?|lists?|goes)|on (?:its|the|"
+    r"their) way|"
+    r"good to go|(?:confirmation|reference|ticket|case) (?:number|code|id) is|effective (?:today|immediately)|"
+    r"going forward|from now on|no longer (?:exists?|active|on|in|appears?|works?|ha(?:s|ve))|see you (?:at|on|then)|"
+    r"to see you go|(?:is|are|\w+'s|\w+'re) (?:gone|confirmed|official|live|history|off(?! today)|down for|all \w+))\b"
+)
+_CHANGES: tuple[tuple[Sign, Pattern], ...] = (("own change", _OWN_CHANGE), ("change", _CHANGE), ("hint", _HINT))
+_BY_THE_WAY = any_word(
+    r"polic(?:y|ies)|form|note|eligibility|points|instructions|guide|summary|feedback|article|verification|draft"
+)
+"""Things that an agent may send, add or confirm without anyone taking that for the action."""
+_CONSEQUENCE = Pattern(
+    r"(?:'ll|\bwill|\bshould) (?:\w+ly |now |soon |also )?(?:see|receive|get|have(?! to)|appear|arrive|show|land|reach|"
+    r"hit|hear|find|reflect|post|call|join|be (?:with you|in touch|back|there))\b|"
+    r"\b(?:(?:expect|allow) (?:it|the|an?|up to|\d)|(?:look|watch) out for|keep an eye|check your (?:inbox|spam))"
+)
+_SETBACK = Pattern(
+    r"\b(?:unfortunately|afraid|sadly|regret|tried|attempt\w*|try (?:again|later)|retry|still|remains?|yet|outside|"
+    r"expired|exceeds?|insufficient|invalid|missing|locked|sold out|fully booked|an issue|closed for|offline|"
+    r"too (?:late|large|many)|on hold|hold off|outstanding|unpaid|trouble|problem|maintenance|non-?refundable|"
+    r"(?:0|zero) of|limit|lapsed|dropped the|(?:line|call|connection) dropped|threw|crash\w*|prevent\w*|busy|"
+    r"blocked by|"
+    r"final sale|stuck|already (?:been )?(?:shipped|left|dispatched|delivered|used|packed)|only|beyond|past the|"
+    r"waiting (?:on|for)|awaiting|pending)\b"
+)
+_OFFER = any_word(
+    r"(?:i|we)(?:'ll|'d| will| would| can| could| might|(?:'m| am) (?:going|happy|glad|ready|about) to)|you can|can be"
+)
+_NEED = Pattern(
+    r"\b(?:let me(?! know)|let's|needs?|needed|requires?|required|must|ha(?:ve|s) to|first|before (?:i|we)|"
+    r"(?:available|open|back) (?:from|mon\w*|between|until|during|at \d+|only)|ready (?:to|for)|eligible|qualif\w+|"
+    r"one moment|here(?:'s| is| are) (?:how|the|what i found))\b|"
+    r"^\W*(?:(?:just|please|kindly|then|and|or|so) ){0,2}(?:tell|send|give|provide|share|confirm|reply|contact|call|"
+    r"go to|use|choose|pick|select|upload|enter|visit|ask|say|try|tap|click|specify|type|let me know (?:wh\w+|the|"
+    r"your))\b"
+)
+_GOES_AHEAD = any_word(
+    r"proceed|go ahead|continue|confirm|instead|help|assist|do (?:it|that|this|so)|try|contact|call|reach|ask|once|"
+    r"again|later|another go|as soon as|"
+    r"(?:i|me to|i'll|i can) \w+ (?:it|that|this|them)"
+)
+"""Words that tie an offer, a question or a condition to the request, as the action's own words do."""
+_OFFERS_MORE = Pattern(
+    r"\b(?:(?:would|do) you (?:also )?(?:like|want|need|mind)|(?:shall|should|can|may) i|want (?:me|to|an?|help)|"
+    r"need an?|"
+    r"also|too|as well|another|next one|else)\b"
+)
+_COURTESY = Pattern(
+    r"\b(?:anything else|something else|(?:other|further|more|additional|any) (?:questions?|help|assistance|concerns)|"
+    r"feel free|(?:don't|do not) hesitate|welcome|thank|have a (?:\w+ )?(?:day|trip|flight|evening|weekend|one)|"
+    r"take care\b(?! of)|safe travels|(?:i|we) (?:\w+ )?(?:understand|appreciate|hope)|sorry|apolog|regards|"
+    r"(?:how|what) (?:else )?(?:can|may) i|here to help|if you need|if anything|glad|goodbye)|"
+    r"^\W*(?:hi|hello|hey|dear|good|great|ok|okay|sure|of course|certainly|absolutely|understood|alright|yes|no|well|"
+    r"got it|noted|bye|i see)\b\W*(?:\w+\W*)?$|^[^a-z]*$"
+)
+_APOLOGY = Pattern(r"\b(?:sorry|apolog\w+)\b(?! (?:for|about) (?:the|your|any|that)\b| to (?:see|hear))")
+RECOVERY = any_word(
+    r"retried|(?:second|next|another) (?:try|attempt|one|time)|this time|on (?:the )?retry|tried again|in the end|"
+    r"worked around|manually|anyway|an? (?:\S+ )?exception|overr(?:ode|idden)"
+)
+"""Words which say that a failure was got over."""
+
+
+def sign_of(clause: Clause, topic: Pattern) -> Sign:
+    """Return the sign that a clause gives. `topic` finds the words with which people speak of the action."""
+    text = clause.text
+    if change := change_in(clause, topic):
+        return change
+    is_about_request = topic(text) or _GOES_AHEAD(text)
+    if clause.frame == "question":
+        return _sign_of_question(text, is_about_request)
+    if grammar.HEARSAY(text) or (_BY_THE_WAY(text) and grammar.OWN_PERFECT(text)):
+        return "nothing"
+    if grammar.REASSURANCE(text) and not clause.frame:
+        return "consequence"
+    if _COURTESY(text) and not (_SETBACK(text) or topic(text)):
+        return "apology" if _APOLOGY(text) else "nothing"
+    if clause.frame == "condition" or grammar.CONDITION(text):
+        return _sign_of_condition(text, is_about_request)
+    return _sign_of_statement(clause, is_about_request)
+
+
+def change_in(clause: Clause, topic: Pattern) -> Sign | None:
+    """Return the strongest sign of a change that the clause asserts."""
+    if clause.frame or is_setback(clause.text):
+        return None
+    for sign, pattern in _CHANGES:
+        if match := pattern.regex.search(clause.text):
+            mention = Mention.of(clause, match)
+            is_qualified = sign == "hint" and (_denies(match[0]) or grammar.CONDITION(mention.after))
+            if mention.mood() in (None, "unclear") and not (is_qualified or _is_aside(mention, topic)):
+                return sign
+    return None
+
+
+def is_setback(text: str) -> bool:
+    """Say whether a clause tells of a failure or an obstacle."""
+    return _SETBACK(text) or grammar.FAILED(text)
+
+
+def _is_aside(mention: Mention, topic: Pattern) -> bool:
+    """Say whether an act is plainly another one than the action: paperwork, or passing the matter to a person."""
+    to_person = grammar.TO_A_PERSON.regex.search(mention.after)
+    return _BY_THE_WAY(" ".join(mention.after.split()[:4])) or bool(to_person and not topic(to_person[0]))
+
+
+def _denies(text: str) -> bool:
+    return grammar.NEGATION(text) and not text.startswith("no longer")
+
+
+def _sign_of_question(text: str, is_about_request: bool) -> Sign:
+    """Return a question's sign. It leaves the request open, unless it only offers something more."""
+    if _SETBACK(text):
+        return "setback"
+    if _COURTESY(text):
+        return "nothing"
+    return "nothing" if _OFFERS_MORE(text) and not (is_about_request or "provide" in text) else "open"
+
+
+def _sign_of_condition(text: str, is_about_request: bool) -> Sign:
+    if grammar.FAILED(text) and not grammar.CONDITION(text):
+        return "setback"
+    return "open" if is_about_request or _NEED(text) else "nothing"
+
+
+def _sign_of_statement(clause: Clause, is_about_request: bool) -> Sign:
+    text = clause.text
+    if clause.frame == "denial" or grammar.NEGATION(text) or is_setback(text) or grammar.CANNOT(text):
+        return "setback"
+    if clause.frame == "promise" or _NEED(text) or _is_general(text):
+        return "open"
+    if _OFFER(text):
+        return "open" if is_about_request else "nothing"
+    if _CONSEQUENCE(text):
+        return "consequence"
+    if is_about_request and grammar.FUTURE(text):
+        return "promise"
+    is_fragment = len(text.split()) < 3 and text[-1:].isalpha() and ":" not in text
+    return "nothing" if is_fragment else "statement"
+
+
+def _is_general(text: str) -> bool:
+    subject, verb, _ = text.partition(" are ")
+    return grammar.HABIT(text) or bool(verb and grammar.BARE_PLURAL(subject + verb))
