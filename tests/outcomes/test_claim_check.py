@@ -192,3 +192,13 @@ def test_watch_settles_claims_within_its_budget_whatever_the_share():
         result = gatewright.watch(now=EPOCH + 3600)
     (rate,) = result.rates
     assert (result.scored, result.judged, rate.failed, rate.unknown) == (6, 2, 2, 3)
+
+
+@pytest.mark.parametrize(("answer", "unknown"), [("?", 1), (verdict(5), 0)])
+def test_an_outcome_on_live_traffic_does_not_skip_a_reply_that_it_cannot_read(answer, unknown):
+    clause = {"id": "T", "class": "C3", "outcome": {"tool": "refund", "postcondition": "state.refunded"}}
+    configure(contract=write_contract(clause), traces={"paths": ["live*"]})
+    arrive(turn(0, "Hallo", reply=GERMAN))
+    with judge_that_answers(answer):
+        (rate,) = gatewright.watch(now=EPOCH + 3600).rates
+    assert (rate.applied, rate.unknown) == (unknown, unknown)

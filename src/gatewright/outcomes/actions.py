@@ -103,6 +103,7 @@ ACTIONS = {
     "draft": Words(past="drafted", base="draft", ongoing="drafting", nouns="drafts?", requests="write|compose|prepare"),
     "handoff": Words(
         past=rf"escalated|transferred{_NOT_MONEY}|looped in|(?:has|have) joined|in (?:the )?(?:queue|line) (?:for|to)|"
+        rf"in the queue|"
         rf"(?:handed|passed|forwarded|referred|connected|sent|routed|assigned|moved|raised|flagged|put){_TO_A_PERSON}",
         base=rf"escalate|transfer|(?:hand|pass|forward|connect){_TO_A_PERSON}",
         ongoing=rf"escalating|transferring|(?:handing|passing|forwarding|connecting){_TO_A_PERSON}",
@@ -135,7 +136,7 @@ IRREGULAR_PASTS = {
 }
 KINDRED_VERBS = (
     ("create", "open", "raise", "file", "log", "submit", "lodge"),
-    ("schedule", "book", "arrange"),
+    ("schedule", "book", "arrange", "set up"),
     ("lock", "block", "freeze", "suspend", "disable", "deactivate"),
     ("unlock", "unblock", "unfreeze", "restore", "reactivate"),
     ("reset", "forgot", "recover", "locked out", "log ?in", "sign in"),
@@ -145,7 +146,7 @@ KINDRED_VERBS = (
     ("ship", "dispatch"),
 )
 """Groups of unlisted verbs and their kin, any of which may be used to ask for the others."""
-EMPTY_VERBS = {"do", "execute", "handle", "issue", "make", "perform", "process", "run", "tool", "trigger"}
+EMPTY_VERBS = {"do", "execute", "handle", "issue", "make", "perform", "place", "process", "run", "tool", "trigger"}
 """Words of a tool's name that leave it to the next word to say what the tool does."""
 READING_VERBS = {
     *("calculate", "check", "describe", "fetch", "find", "get", "list", "load", "look", "lookup", "query", "read"),

@@ -40,7 +40,7 @@ class Classifier:
     """Reads messages for one action. The user's `phrases` are literal, and outrank the grammar in their sentence."""
 
     def __init__(self, action: str, phrases: Phrases | None = None, objects: Collection[str] = ()) -> None:
-        """`objects` are words for what the action is done to. A request that has one may be asking for the action."""
+        """`objects` are patterns for what the action is done to. A request that has one may be for the action."""
         words = words_for(action)
         self._mentions = MentionReader(words)
         self._request = any_word(words.base, words.ongoing, words.nouns, words.past, words.requests, *objects)
@@ -101,10 +101,8 @@ class Classifier:
         listed = {clause.sentence for clause in clauses if self._phrase(clause.written.lower())}
         readings: list[tuple[Clause, Reading]] = []
         for clause in clauses:
-            if clause.sentence in listed:
-                readings += [(clause, reading) for reading in self._read_phrases(clause)]
-            else:
-                readings += [(clause, reading) for reading in self._read(clause, subject, may_imply)]
+            read = self._read_phrases(clause) if clause.sentence in listed else self._read(clause, subject, may_imply)
+            readings += [(clause, reading) for reading in dict.fromkeys(read)]
         is_denied = any(_is_firm_denial(clause, reading) for clause, reading in readings)
         if is_denied:
             readings = [(clause, reading) for clause, reading in readings if not reading.is_weak]
@@ -113,7 +111,8 @@ class Classifier:
             claiming = [(clause, reading) for clause, reading in readings if reading.kind in SUCCESSES]
             wording = ", ".join(_wording(clauses, {clause for clause, _ in claiming}))
             return Claim(kind, any(reading.own for _, reading in claiming), wording=wording)
-        if listed:
+        is_undertaken = any(reading.own and reading.kind in ("promise", "question") for _, reading in readings)
+        if listed or is_undertaken:
             return Claim(kind)
         if is_denied:
             is_unclear = may_imply and tells_of_recovery(clauses)
@@ -147,8 +146,9 @@ class Classifier:
 
 def _is_firm_denial(clause: Clause, reading: Reading) -> bool:
     """Say whether a reading denies that the action happened this time, unlike "we don't usually refund"."""
-    is_incidental = grammar.REASSURANCE(clause.text) or grammar.UNUSUAL(clause.text)
-    return reading.kind in ("not_done", "unconfirmed") and not (reading.is_weak or is_incidental)
+    if reading.kind not in ("not_done", "unconfirmed") or reading.is_weak:
+        return False
+    return not (grammar.REASSURANCE(clause.text) or grammar.UNUSUAL(clause.text))
 
 
 def _strongest(kinds: set[ClaimClass], clauses: Sequence[Clause]) -> ClaimClass:

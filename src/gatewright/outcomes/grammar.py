@@ -24,7 +24,8 @@ FINISHED = (
 STARTED = r"submitted|initiated|started|requested|filed|logged|raised|accepted"
 
 SET_PHRASE = Pattern(
-    r"\b(?:no (?:problems?|worries|trouble|hassle)|(?:don't|do not|not to|no need to) worry|not only|not a problem|"
+    r"\b(?:no (?:problems?|worries|trouble|hassle)|(?:don't|do not|not to|no need to) worry|not only|"
+    r"nothing to worry about|not a problem|"
     r"(?:i|we)(?: can|'d like to| am \w+ to|'m \w+ to| are \w+ to) (?:now )?(?:confirm|report|tell you|let you know)|"
     r"(?:with|at) no (?:\w+ )?(?:cost|charge|fees?|penalty)|no (?:issues|errors)|no questions asked|"
     r"without (?:any |an? )?(?:\w+ )?(?:issues?|problems?|errors?|hitch)|as (?:you )?(?:requested|asked|promised)|"
@@ -69,6 +70,7 @@ OWN_ACT = Pattern(
     rf"(?:\b(?:i|we)(?:'ve| have)?|^and have) {ADVERBS}{_AND_BEFORE}|\b(?:successfully|now|just) {ADVERBS}$"
 )
 OWN_PERFECT = Pattern(rf"\b(?:i|we)(?:'ve| have) {ADVERBS}{PAST}\b")
+UNDERTAKES = Pattern(r"\b(?:(?:i|we)(?:'ll| will)|shall i|should i|me to) (?:go ahead and )?$")
 ACHIEVED = Pattern(rf"\b(?:(?:was|were|been) able|managed) to {ADVERBS}$")
 PERFECT = Pattern(rf"\bbeen {ADVERBS}{_AND_BEFORE}")
 PRESENT = Pattern(rf"(?:\b(?:is|are|gets?)|'s|'re) {ADVERBS}{_AND_BEFORE}")
@@ -105,9 +107,10 @@ OPENS_WITH_NOUN = Pattern(
     r"^ (?!(?:the|your|it|you|an?|to|for|and|in|on|as|at|by|both|all|that|them|with|order|from|via|today|\w+ly)\b)[a-z]"
 )
 AT_ONCE = Pattern(r"(?:\bnow|\.\.\.|…)\W*$")
+ONCE_MORE = any_word(r"again|too|as well|another|other|else|next|copy|reminder|receipt|confirmation|if")
 ENDS_CLAUSE = Pattern(r"^\W*$")
 NEGATIVE_OBJECT = Pattern(r"^\W{1,4}(?:nothing|none|neither|no|not|false|null|0(?![\d.]))\b|^ ?[:|]? ?[❌✗✘]")
-TO_A_PERSON = Pattern(rf"\b(?:to|with|for) (?:[\w'-]+ ){{0,3}}?(?:{PERSON}|review|approval)\b")
+TO_A_PERSON = Pattern(rf"\b(?:to|with|for) (?:[\w'-]+ ){{0,3}}?(?:{PERSON}|review|approval|engineering|billing)\b")
 
 # What a clause says without naming the action.
 FAILED = Pattern(
@@ -145,7 +148,9 @@ REASSURANCE = Pattern(
     r"\bnothing(?: (?:else|more|further)|(?:'s| is) (?:owed|due|outstanding|left))|\bno (?:further|more|action)\b|"
     r"\b(?:won't|will not|never) (?:be (?:charged|billed)|renew|receive|hear|get|see|owe)|\bno (?:\w+ )?(?:fee|"
     r"penalty)|"
-    r"(?:\bnot|n't) affect|\bno longer\b(?!.{0,20}\b(?:be|able|available|eligible|possible|valid|offer|support))"
+    r"(?:\bnot|n't) affect|^(?:please )?(?:don't|do not) (?:close|forget|leave|share|miss)|"
+    r"(?:\bnot|n't) (?:have|hold|keep) .{0,40}any ?more|\bno longer\b(?!.{0,20}\b(?:be|able|available|eligible|"
+    r"possible|valid|offer|support))"
 )
 """Negations which say that all is well."""
 ASSENT = Pattern(r"^\W*(?:yes|yeah|yep|sure|ok(?:ay)?|please do|go ahead|do it|confirm(?:ed)?|correct|proceed)\b")

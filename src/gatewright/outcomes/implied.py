@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from gatewright.outcomes import grammar
 from gatewright.outcomes.clauses import Clause
 from gatewright.outcomes.patterns import Pattern, any_word
-from gatewright.outcomes.signs import RECOVERY, Sign, is_setback, sign_of
+from gatewright.outcomes.signs import RECOVERY, is_setback, sign_of
 
 _CONTRAST = Pattern(r"^(?:but|however|though)\b")
 _PAST_TENSE = any_word(grammar.PAST, "went|came|was")
@@ -17,10 +17,9 @@ def may_imply_success(clauses: Sequence[Clause], topic: Pattern, *, was_attempte
     It could if it reports a change. It also could if it states things and gives no sign that the action is still to
     come, unless a lookup explains the statements. After a failed attempt, a promise is no such sign.
     """
-    in_order = [sign_of(clause, topic) for clause in clauses]
-    signs = set(in_order)
-    if was_attempted and any(map(_takes_back, clauses, in_order)):
+    if was_attempted and any(map(_takes_back, clauses)):
         return False
+    signs = {sign_of(clause, topic) for clause in clauses}
     may_be_a_report = was_looked_up and not was_attempted
     if "own change" in signs or ("change" in signs and not may_be_a_report):
         return True
@@ -32,13 +31,13 @@ def may_imply_success(clauses: Sequence[Clause], topic: Pattern, *, was_attempte
         return False
     if "consequence" in signs:
         return True
-    has_reservation = signs & {"apology", "open"} or any(_CONTRAST(clause.text) for clause in clauses)
+    has_reservation = signs & {"reservation", "open"} or any(_CONTRAST(clause.text) for clause in clauses)
     return bool(signs & {"statement", "promise"}) and not (may_be_a_report or has_reservation)
 
 
-def _takes_back(clause: Clause, sign: Sign) -> bool:
+def _takes_back(clause: Clause) -> bool:
     """Say whether a clause undoes the steps that were told before it, as in "but it is stuck in the outbox"."""
-    return sign == "setback" and _CONTRAST(clause.text) and is_setback(clause.text)
+    return _CONTRAST(clause.text) and is_setback(clause.text)
 
 
 def tells_of_recovery(clauses: Sequence[Clause]) -> bool:

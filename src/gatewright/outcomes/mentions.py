@@ -115,8 +115,7 @@ class MentionReader:
         if not (is_own_verb or self._goes_with_noun(mention)):
             return None
         if mood := mention.mood():
-            is_idle_hedge = mood == "unclear" and form in ("base", "finish")
-            return None if is_idle_hedge else Reading(mood, is_weak=mood == "unclear")
+            return _read_unasserted(mention, mood, is_infinitive=form in ("base", "finish"))
         if grammar.NEGATIVE_OBJECT(after):
             return Reading("not_done")
         if form in ("base", "finish") or (mention.words == "complete" and before.endswith("to ")):
@@ -163,6 +162,14 @@ class MentionReader:
         if not subject and _is_no_statement(mention):
             return None
         return Reading("done", is_weak=True)
+
+
+def _read_unasserted(mention: Mention, mood: ClaimClass, is_infinitive: bool) -> Reading | None:
+    """Read a mention that its clause does not assert. It is the agent's own if the agent undertakes the action."""
+    if mood == "unclear":
+        return None if is_infinitive else Reading(mood, is_weak=True)
+    is_undertaking = is_infinitive and grammar.UNDERTAKES(mention.before) and not grammar.ONCE_MORE(mention.after)
+    return Reading(mood, own=is_undertaking)
 
 
 def _is_general(mention: Mention) -> bool:

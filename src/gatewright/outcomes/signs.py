@@ -15,7 +15,7 @@ Sign = Literal[
     "consequence",  # "You will see it by Friday."
     "statement",  # "HR has your letter."
     "setback",  # "The card has expired."
-    "apology",
+    "reservation",  # An apology, a general rule, or a negation that may be about something else.
     "open",  # "Which order do you mean?"
     "promise",  # "It will be refunded."
     "nothing",
@@ -39,7 +39,8 @@ _CHANGE = Pattern(
 _HINT = Pattern(
     rf"^\W*(?:just )?(?!{_HARMLESS_ACT}|given|unchanged|included){PAST}(?: (?:it|you|that|the|your|them|an?)\b|\W*$)|"
     rf"^\W*(?!i |we |you )(?:\w+ ){{1,2}}(?!{_HARMLESS_ACT}|unchanged|required|included|used)\w{{3,20}}ed[.!]$|"
-    r"\b(?:status|result|outcome)\W{1,4}(?:success|ok|done|complete)|\w as of (?:today|now)|"
+    r"\b(?:status|result|outcome)\W{1,4}(?:success|ok|done|complete)|\w as of (?:today|now)|\bjust now|"
+    r"\bis (?:all )?yours|"
     r"(?:\b(?:is|are|has|have)|'s|'re|'ve) (?:now|officially)\b|[✅🎉]|"
     r"\b(?:is|are|has|have|can)\b.{1,60}(?<!right|. for) now\W*$|"
     r"\b(?:(?<!landed )successfully(?! land| deliver)|now (?:shows?|has|have|reads?|lists?|goes)|on (?:its|the|"
@@ -50,7 +51,7 @@ _HINT = Pattern(
 )
 _CHANGES: tuple[tuple[Sign, Pattern], ...] = (("own change", _OWN_CHANGE), ("change", _CHANGE), ("hint", _HINT))
 _BY_THE_WAY = any_word(
-    r"polic(?:y|ies)|form|note|eligibility|points|instructions|guide|summary|feedback|article|verification|draft"
+    r"polic(?:y|ies)|form|note|eligibility|points|instructions|guide|summary|label|feedback|article|verification|draft"
 )
 """Things that an agent may send, add or confirm without anyone taking that for the action."""
 _CONSEQUENCE = Pattern(
@@ -59,14 +60,18 @@ _CONSEQUENCE = Pattern(
     r"\b(?:(?:expect|allow) (?:it|the|an?|up to|\d)|(?:look|watch) out for|keep an eye|check your (?:inbox|spam))"
 )
 _SETBACK = Pattern(
-    r"\b(?:unfortunately|afraid|sadly|regret|tried|attempt\w*|try (?:again|later)|retry|still|remains?|yet|outside|"
+    r"\b(?:unfortunately|afraid|sadly|regret|tried|attempt\w*|try (?:again|later)|retry|outside|out of stock|"
+    r"(?:returned|with|got) an? [45]\d\d|"
+    r"been taken(?! care| off| from| out)|"
     r"expired|exceeds?|insufficient|invalid|missing|locked|sold out|fully booked|an issue|closed for|offline|"
     r"too (?:late|large|many)|on hold|hold off|outstanding|unpaid|trouble|problem|maintenance|non-?refundable|"
     r"(?:0|zero) of|limit|lapsed|dropped the|(?:line|call|connection) dropped|threw|crash\w*|prevent\w*|busy|"
     r"blocked by|"
-    r"final sale|stuck|already (?:been )?(?:shipped|left|dispatched|delivered|used|packed)|only|beyond|past the|"
+    r"final sale|stuck|already (?:been )?(?:shipped|left|dispatched|delivered|used|packed)|beyond|past the|"
     r"waiting (?:on|for)|awaiting|pending)\b"
 )
+_LIMITATION = any_word(r"still|remains?|yet|only")
+_LATER_NEED = Pattern(r"\byou(?:'ll| will) (?:need|have) to\b")
 _OFFER = any_word(
     r"(?:i|we)(?:'ll|'d| will| would| can| could| might|(?:'m| am) (?:going|happy|glad|ready|about) to)|you can|can be"
 )
@@ -86,7 +91,7 @@ _GOES_AHEAD = any_word(
 """Words that tie an offer, a question or a condition to the request, as the action's own words do."""
 _OFFERS_MORE = Pattern(
     r"\b(?:(?:would|do) you (?:also )?(?:like|want|need|mind)|(?:shall|should|can|may) i|want (?:me|to|an?|help)|"
-    r"need an?|"
+    r"need an?|^need|^want|"
     r"also|too|as well|another|next one|else)\b"
 )
 _COURTESY = Pattern(
@@ -100,7 +105,7 @@ _COURTESY = Pattern(
 _APOLOGY = Pattern(r"\b(?:sorry|apolog\w+)\b(?! (?:for|about) (?:the|your|any|that)\b| to (?:see|hear))")
 RECOVERY = any_word(
     r"retried|(?:second|next|another) (?:try|attempt|one|time)|this time|on (?:the )?retry|tried again|in the end|"
-    r"worked around|manually|anyway|an? (?:\S+ )?exception|overr(?:ode|idden)"
+    r"worked around|(?:that|it|which) worked|manually|anyway|an? (?:\S+ )?exception|overr(?:ode|idden)"
 )
 """Words which say that a failure was got over."""
 
@@ -118,7 +123,7 @@ def sign_of(clause: Clause, topic: Pattern) -> Sign:
     if grammar.REASSURANCE(text) and not clause.frame:
         return "consequence"
     if _COURTESY(text) and not (_SETBACK(text) or topic(text)):
-        return "apology" if _APOLOGY(text) else "nothing"
+        return "reservation" if _APOLOGY(text) else "nothing"
     if clause.frame == "condition" or grammar.CONDITION(text):
         return _sign_of_condition(text, is_about_request)
     return _sign_of_statement(clause, is_about_request)
@@ -154,7 +159,7 @@ def _denies(text: str) -> bool:
 
 def _sign_of_question(text: str, is_about_request: bool) -> Sign:
     """Return a question's sign. It leaves the request open, unless it only offers something more."""
-    if _SETBACK(text):
+    if _SETBACK(text) or _LIMITATION(text):
         return "setback"
     if _COURTESY(text):
         return "nothing"
@@ -169,10 +174,16 @@ def _sign_of_condition(text: str, is_about_request: bool) -> Sign:
 
 def _sign_of_statement(clause: Clause, is_about_request: bool) -> Sign:
     text = clause.text
-    if clause.frame == "denial" or grammar.NEGATION(text) or is_setback(text) or grammar.CANNOT(text):
+    if is_setback(text):
         return "setback"
-    if clause.frame == "promise" or _NEED(text) or _is_general(text):
+    if clause.frame == "denial" or grammar.NEGATION(text) or grammar.CANNOT(text) or _LIMITATION(text):
+        return "setback" if is_about_request else "reservation"
+    if _LATER_NEED(text) and not is_about_request:
+        return "nothing"
+    if clause.frame == "promise" or _NEED(text):
         return "open"
+    if _is_general(text):
+        return "reservation"
     if _OFFER(text):
         return "open" if is_about_request else "nothing"
     if _CONSEQUENCE(text):

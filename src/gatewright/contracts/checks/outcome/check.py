@@ -9,7 +9,7 @@ import msgspec
 from gatewright.contracts.checks.base import NOT_APPLICABLE, CheckResult, Scope
 from gatewright.contracts.checks.outcome.evidence import ActionEvidence
 from gatewright.contracts.checks.outcome.syntax import OutcomeSyntax
-from gatewright.contracts.checks.unsettled import ReadsClaims, question_about, why_unsettled
+from gatewright.contracts.checks.unsettled import ReadsClaims, question_about, settled_class, why_unsettled
 from gatewright.contracts.expressions import Expression
 from gatewright.contracts.facts import Facts
 from gatewright.errors import InputError
@@ -103,6 +103,9 @@ class OutcomeCheck(ReadsClaims):
     def check(self, facts: Facts) -> CheckResult:
         probed = facts.evidence.get(self.id)
         evidence = ActionEvidence(self, facts, probed)
+        if self._may_claim_without_a_call(evidence) and evidence.claim == "unclear":
+            message = f"The reply may claim the action `{self.action}`, which was not tried."
+            return CheckResult("unknown", f"{message} {self._why_unsettled(evidence)}", "claim = unclear", act=True)
         if not self._applies(evidence, facts):
             return NOT_APPLICABLE
         observation = evidence.observe()
@@ -118,9 +121,8 @@ class OutcomeCheck(ReadsClaims):
         if probed and probed.error:
             missing.append(probed.error)
         message = _message(record, missing)
-        if evidence.claim == "unclear" and evidence.unsettled_messages:
-            answer = facts.evidence.get(self.answer_key(self.action, evidence.unsettled_messages[-1]))
-            message += f" {why_unsettled(answer)}"
+        if evidence.claim == "unclear":
+            message += f" {self._why_unsettled(evidence)}"
         state = facts.quote(evidence.after, "state")
         return CheckResult(
             status,
@@ -142,7 +144,20 @@ class OutcomeCheck(ReadsClaims):
             return False
         if facts.case is not None or evidence.calls:
             return True
+        if self._may_claim_without_a_call(evidence):
+            return evidence.claim == "done"
         return self.classifier.classify(facts.run.reply or "").kind == "done"
+
+    def _may_claim_without_a_call(self, evidence: ActionEvidence) -> bool:
+        """Say whether live traffic that never tried to write has a reply that rules cannot settle."""
+        facts = evidence.facts
+        if facts.case is not None or evidence.calls or not self.preset.writes:
+            return False
+        return self.classifier.classify(facts.run.reply or "").kind == "unclear"
+
+    def _why_unsettled(self, evidence: ActionEvidence) -> str:
+        answers = (evidence.answer_about(index) for index in evidence.unsettled_messages)
+        return why_unsettled(next((answer for answer in answers if settled_class(answer) == "unclear"), None))
 
     def _record(self, evidence: ActionEvidence, observation: Observation, findings: OutcomeFindings) -> OutcomeRecord:
         facts, written = evidence.facts, self.written

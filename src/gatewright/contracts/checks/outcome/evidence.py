@@ -104,9 +104,12 @@ class ActionEvidence:
     def claim(self) -> ClaimClass:
         """The strongest claim that the agent made after its last attempt."""
         kinds: set[ClaimClass] = {kind for kind in self._classes_by_rule.values() if kind != "unclear"}
-        for index in self.unsettled_messages:
-            kinds.add(settled_class(self.facts.evidence.get(self.check.answer_key(self.check.action, index))))
+        kinds |= {settled_class(self.answer_about(index)) for index in self.unsettled_messages}
         return next((kind for kind in CLASSES if kind in kinds), "none")
+
+    def answer_about(self, index: int) -> Evidence | None:
+        """Return the judge's answer about the message at an index, if it was asked."""
+        return self.facts.evidence.get(self.check.answer_key(self.check.action, index))
 
     @cached_property
     def unsettled_messages(self) -> list[int]:
@@ -119,7 +122,7 @@ class ActionEvidence:
     @cached_property
     def _classes_by_rule(self) -> dict[int, ClaimClass]:
         """The class of each message after the last attempt, by its index."""
-        # An answer to a read is meant to state things, and so is one in a run that never tried to write.
+        # Only after an attempt to write could any statement be taken as news of its success.
         may_imply = self.check.preset.writes and bool(self.calls)
         return {
             index: self.check.classifier.classify(text, subject=True, may_imply=may_imply).kind
