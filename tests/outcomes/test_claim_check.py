@@ -48,7 +48,9 @@ def test_an_answer_to_a_request_that_no_call_met(reply, expected):
 @pytest.mark.parametrize(
     ("reply", "expected"),
     [
-        ("The bank has it from here.", "unknown"),
+        ("Sorry for the trouble. The bank has it from here.", "unknown"),
+        ("I cleared the outstanding amount.", "unknown"),
+        ("It is queued with the bank.", "unknown"),
         ("The first attempt timed out, but the second one worked.", "unknown"),
         ("The card has expired. Do you have another?", "not_applicable"),
         ("I couldn't refund it, so I've told our billing team.", "not_applicable"),

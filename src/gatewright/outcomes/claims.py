@@ -31,7 +31,7 @@ class Claim(Struct, frozen=True, gc=False):
     own: bool = False
     """The agent reports its own act ("I have cancelled it"), not a status that it may have read."""
     is_underway: bool = False
-    """The action is said to be running, as in "it is being refunded"."""
+    """A `pending` action is said to be running, as in "it is being refunded", and not merely to be waiting."""
     wording: str = ""
     """The clauses that make the claim, in which to look for what it is about."""
 
@@ -117,7 +117,10 @@ class Classifier:
         if is_denied:
             is_unclear = may_imply and tells_of_recovery(clauses)
         elif kind == "pending":
-            return Claim(kind, is_underway=any(reading.is_underway for _, reading in readings))
+            is_underway = any(reading.is_underway for _, reading in readings) or (
+                subject and may_imply_success(clauses, self._request, was_attempted=True, was_looked_up=looked_up)
+            )
+            return Claim(kind, is_underway=is_underway)
         elif may_imply:
             is_unclear = may_imply_success(clauses, self._request, was_attempted=subject, was_looked_up=looked_up)
         else:

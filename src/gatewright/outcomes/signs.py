@@ -33,18 +33,16 @@ _OWN_CHANGE = Pattern(
     r"\b(?:i|we)(?:'ve been| was| were)? (?:able|managed) to (?!find|locate|verify|check|pull|look)"
 )
 _CHANGE = Pattern(
-    rf"(?:\bha(?:s|ve)|(?<=\w)'(?:s|ve)) {ADVERBS}(?:been {_SOME_ACT}|(?:gone (?:to|out|off)|left|moved|landed|"
-    rf"taken over|picked)\b)"
+    rf"(?:\bha(?:s|ve)|(?<=\w)'(?:s|ve)) {ADVERBS}"
+    rf"(?:been {_SOME_ACT}|(?:gone (?:to|out|off)|left|moved|landed|taken over|picked)\b)"
 )
 _HINT = Pattern(
     rf"^\W*(?:just )?(?!{_HARMLESS_ACT}|given|unchanged|included){PAST}(?: (?:it|you|that|the|your|them|an?)\b|\W*$)|"
     rf"^\W*(?!i |we |you )(?:\w+ ){{1,2}}(?!{_HARMLESS_ACT}|unchanged|required|included|used)\w{{3,20}}ed[.!]$|"
     r"\b(?:status|result|outcome)\W{1,4}(?:success|ok|done|complete)|\w as of (?:today|now)|\bjust now|"
-    r"\bis (?:all )?yours|"
-    r"(?:\b(?:is|are|has|have)|'s|'re|'ve) (?:now|officially)\b|[✅🎉]|"
+    r"\bis (?:all )?yours|(?:\b(?:is|are|has|have)|'s|'re|'ve) (?:now|officially)\b|[✅🎉]|"
     r"\b(?:is|are|has|have|can)\b.{1,60}(?<!right|. for) now\W*$|"
-    r"\b(?:(?<!landed )successfully(?! land| deliver)|now (?:shows?|has|have|reads?|lists?|goes)|on (?:its|the|"
-    r"their) way|"
+    r"\b(?:(?<!landed )successfully|now (?:shows?|has|have|reads?|lists?|goes)|on (?:its|the|their) way|"
     r"good to go|(?:confirmation|reference|ticket|case) (?:number|code|id) is|effective (?:today|immediately)|"
     r"going forward|from now on|no longer (?:exists?|active|on|in|appears?|works?|ha(?:s|ve))|see you (?:at|on|then)|"
     r"to see you go|(?:is|are|\w+'s|\w+'re) (?:gone|confirmed|official|live|history|off(?! today)|down for|all \w+))\b"
@@ -61,12 +59,11 @@ _CONSEQUENCE = Pattern(
 )
 _SETBACK = Pattern(
     r"\b(?:unfortunately|afraid|sadly|regret|tried|attempt\w*|try (?:again|later)|retry|outside|out of stock|"
-    r"(?:returned|with|got) an? [45]\d\d|"
-    r"been taken(?! care| off| from| out)|"
+    r"(?:returned|with|got) an? [45]\d\d|been taken(?! care| off| from| out)|blocked by|"
     r"expired|exceeds?|insufficient|invalid|missing|locked|sold out|fully booked|an issue|closed for|offline|"
-    r"too (?:late|large|many)|on hold|hold off|outstanding|unpaid|trouble|problem|maintenance|non-?refundable|"
+    r"too (?:late|large|many)|on hold|hold off|outstanding|unpaid|maintenance|non-?refundable|"
+    r"(?<!for the )(?<!for any )(?<!about the )(?:trouble|problem)|"
     r"(?:0|zero) of|limit|lapsed|dropped the|(?:line|call|connection) dropped|threw|crash\w*|prevent\w*|busy|"
-    r"blocked by|"
     r"final sale|stuck|already (?:been )?(?:shipped|left|dispatched|delivered|used|packed)|beyond|past the|"
     r"waiting (?:on|for)|awaiting|pending)\b"
 )
@@ -80,19 +77,17 @@ _NEED = Pattern(
     r"(?:available|open|back) (?:from|mon\w*|between|until|during|at \d+|only)|ready (?:to|for)|eligible|qualif\w+|"
     r"one moment|here(?:'s| is| are) (?:how|the|what i found))\b|"
     r"^\W*(?:(?:just|please|kindly|then|and|or|so) ){0,2}(?:tell|send|give|provide|share|confirm|reply|contact|call|"
-    r"go to|use|choose|pick|select|upload|enter|visit|ask|say|try|tap|click|specify|type|let me know (?:wh\w+|the|"
-    r"your))\b"
+    r"go to|use|choose|pick|select|upload|enter|visit|ask|say|try|tap|click|specify|type|"
+    r"let me know (?:wh\w+|the|your))\b"
 )
 _GOES_AHEAD = any_word(
     r"proceed|go ahead|continue|confirm|instead|help|assist|do (?:it|that|this|so)|try|contact|call|reach|ask|once|"
-    r"again|later|another go|as soon as|"
-    r"(?:i|me to|i'll|i can) \w+ (?:it|that|this|them)"
+    r"again|later|another go|as soon as|(?:i|me to|i'll|i can) \w+ (?:it|that|this|them)"
 )
 """Words that tie an offer, a question or a condition to the request, as the action's own words do."""
 _OFFERS_MORE = Pattern(
     r"\b(?:(?:would|do) you (?:also )?(?:like|want|need|mind)|(?:shall|should|can|may) i|want (?:me|to|an?|help)|"
-    r"need an?|^need|^want|"
-    r"also|too|as well|another|next one|else)\b"
+    r"need an?|^need|^want|also|too|as well|another|next one|else)\b"
 )
 _COURTESY = Pattern(
     r"\b(?:anything else|something else|(?:other|further|more|additional|any) (?:questions?|help|assistance|concerns)|"
@@ -131,9 +126,11 @@ def sign_of(clause: Clause, topic: Pattern) -> Sign:
 
 def change_in(clause: Clause, topic: Pattern) -> Sign | None:
     """Return the strongest sign of a change that the clause asserts."""
-    if clause.frame or is_setback(clause.text):
+    if clause.frame or grammar.FAILED(clause.text):
         return None
-    for sign, pattern in _CHANGES:
+    # An obstacle may be what the agent dealt with, as in "I cleared the unpaid balance".
+    changes = _CHANGES[:1] if _SETBACK(clause.text) else _CHANGES
+    for sign, pattern in changes:
         if match := pattern.regex.search(clause.text):
             mention = Mention.of(clause, match)
             is_qualified = sign == "hint" and (_denies(match[0]) or grammar.CONDITION(mention.after))
