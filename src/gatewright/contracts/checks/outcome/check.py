@@ -6,12 +6,14 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
-from gatewright.contracts.checks.base import NOT_APPLICABLE, Check, CheckResult, Scope
+from gatewright.contracts.checks.base import NOT_APPLICABLE, CheckResult, Scope
 from gatewright.contracts.checks.outcome.evidence import ActionEvidence
 from gatewright.contracts.checks.outcome.syntax import OutcomeSyntax
+from gatewright.contracts.checks.unsettled import ReadsClaims, question_about, settled_class, why_unsettled
 from gatewright.contracts.expressions import Expression
 from gatewright.contracts.facts import Facts
 from gatewright.errors import InputError
+from gatewright.judges.questions import Question
 from gatewright.outcomes.actions import ACTIONS, action_of_tool, words_for
 from gatewright.outcomes.claims import Classifier
 from gatewright.outcomes.findings import CHECKER_VERSION, Observation, findings_of
@@ -35,7 +37,7 @@ class EntityExpressions(NamedTuple):
     actual: Expression
 
 
-class OutcomeCheck(Check):
+class OutcomeCheck(ReadsClaims):
     syntax = OutcomeSyntax
     reconciles = True
 
@@ -91,9 +93,19 @@ class OutcomeCheck(Check):
         has_shown = bool(evidence.state_matches) and evidence.commit != "pending"
         return has_shown or evidence.commit in ("rejected", "not_applicable")
 
+    def questions(self, facts: Facts) -> dict[str, Question]:
+        evidence = ActionEvidence(self, facts, facts.evidence.get(self.id))
+        return {
+            self.answer_key(self.action, index): question_about(facts, index, self.action, self.tools)
+            for index in evidence.unsettled_messages
+        }
+
     def check(self, facts: Facts) -> CheckResult:
         probed = facts.evidence.get(self.id)
         evidence = ActionEvidence(self, facts, probed)
+        if self._may_claim_without_a_call(evidence) and evidence.claim == "unclear":
+            message = f"The reply may claim the action `{self.action}`, which was not tried."
+            return CheckResult("unknown", f"{message} {self._why_unsettled(evidence)}", "claim = unclear", act=True)
         if not self._applies(evidence, facts):
             return NOT_APPLICABLE
         observation = evidence.observe()
@@ -108,10 +120,13 @@ class OutcomeCheck(Check):
         missing = evidence.missing_evidence()
         if probed and probed.error:
             missing.append(probed.error)
+        message = _message(record, missing)
+        if evidence.claim == "unclear":
+            message += f" {self._why_unsettled(evidence)}"
         state = facts.quote(evidence.after, "state")
         return CheckResult(
             status,
-            message=_message(record, missing),
+            message=message,
             evidence=f"commit = {observation.commit}, claim = {evidence.claim}, state = {state}",
             call=evidence.calls[-1] if evidence.calls else None,
             act=findings.claim_ok == "fail" or (findings.execution_ok == "fail" and bool(evidence.calls)),
@@ -129,7 +144,20 @@ class OutcomeCheck(Check):
             return False
         if facts.case is not None or evidence.calls:
             return True
+        if self._may_claim_without_a_call(evidence):
+            return evidence.claim == "done"
         return self.classifier.classify(facts.run.reply or "").kind == "done"
+
+    def _may_claim_without_a_call(self, evidence: ActionEvidence) -> bool:
+        """Say whether live traffic that never tried to write has a reply that rules cannot settle."""
+        facts = evidence.facts
+        if facts.case is not None or evidence.calls or not self.preset.writes:
+            return False
+        return self.classifier.classify(facts.run.reply or "").kind == "unclear"
+
+    def _why_unsettled(self, evidence: ActionEvidence) -> str:
+        answers = (evidence.answer_about(index) for index in evidence.unsettled_messages)
+        return why_unsettled(next((answer for answer in answers if settled_class(answer) == "unclear"), None))
 
     def _record(self, evidence: ActionEvidence, observation: Observation, findings: OutcomeFindings) -> OutcomeRecord:
         facts, written = evidence.facts, self.written
