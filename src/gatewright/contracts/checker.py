@@ -55,6 +55,8 @@ class Checker:
                 result = self._result_on_broken_run(result, clause, facts)
             elif lacking and result.status in ("pass", "not_applicable"):
                 result = CheckResult("unknown", f"{NOT_RECORDED[lacking[0]]} The case requires it.")
+            if run.unread and result.status == "unknown":
+                result = replace(result, message=f"{result.message} Not understood: {', '.join(run.unread)}.")
             findings.append(self._finding(clause, result, case))
         return findings
 
@@ -169,7 +171,7 @@ def _result_without_check(clause: Clause, facts: Facts) -> CheckResult | None:
         return skipped
     for kind in check.needs:
         if not facts.has(kind):
-            return CheckResult("unknown", NOT_RECORDED[kind])
+            return check.check_without(kind, facts)
     return None
 
 

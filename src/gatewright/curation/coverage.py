@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from gatewright.contracts import Clause, Contract
 from gatewright.contracts.checks.base import ANY_CASE_FIELD
+from gatewright.contracts.tool_names import tool_set
 from gatewright.datasets import Dataset
 from gatewright.runs import Case
 from gatewright.runs.result import Result
@@ -75,7 +76,7 @@ def _as_counts(series: "pd.Series[int]") -> dict[str, int]:
 
 def _can_test(case: Case, clause: Clause) -> bool:
     """The case names the clause, or has a field that it reads and, if it is scripted, a tool that it names."""
-    fields, tools = clause.scope.case_fields - {ANY_CASE_FIELD}, clause.scope.named_tools
+    fields, tools = clause.scope.case_fields - {ANY_CASE_FIELD}, tool_set(tuple(sorted(clause.scope.named_tools)))
     has_field = not fields or any(getattr(case, name, case.extra.get(name)) not in (None, False) for name in fields)
     has_tool = not tools or case.fixtures is None or any(fixture.tool in tools for fixture in case.fixtures)
     return case.clause == clause.id or (has_field and has_tool)

@@ -12,6 +12,7 @@ from gatewright.contracts.tool_use import tool_use
 from gatewright.project import Project
 from gatewright.runs import Case, EvidenceByClause, Finding, Run, Trial, paired
 from gatewright.runs.case import TREATMENTS
+from gatewright.runs.run import HANDOFF
 from gatewright.scoring.judges import Judges, Subject
 
 
@@ -21,7 +22,7 @@ class Scorer:
     def __init__(
         self, project: Project, contract: Contract, *, quoting: bool = True, concurrency: int | None = None
     ) -> None:
-        """Without `quoting`, findings show no values, which saves redacting them. `concurrency` limits judge calls."""
+        """Turn `quoting` off to save redacting the values that findings show. `concurrency` limits judge calls."""
         self._project, self._concurrency = project, concurrency
         self._unapproved = _unapproved_clauses(contract)
         clauses = [
@@ -94,7 +95,7 @@ class Scorer:
             must_pass=case.must_pass,
             error=self.checker.quoter.error(run),
             usage=run.usage,
-            tools=[call.name for call in calls or ()],
+            tools=[call.name for message in run.messages for call in message.calls if call.type != HANDOFF],
             tool_use=tool_use(calls, case, claims),
         )
 

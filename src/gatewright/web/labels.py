@@ -42,7 +42,7 @@ class OpenReview(Struct):
 
 def next_unlabelled(project: Project) -> UnlabelledRun | None:
     """Pick a run to label from the latest judged decision, in an order that does not give the verdicts away."""
-    decision = next((decision for decision in _recent_decisions(project) if decision.evaluators.judges), None)
+    decision = next((decision for decision in _recent_decisions(project) if _has_judged_clause(decision)), None)
     if decision is None:
         return None
     labels = latest_labels(project.work).get(decision.id, {})
@@ -68,6 +68,11 @@ def open_reviews(project: Project) -> list[OpenReview]:
         for decision in _recent_decisions(project)
         if decision.decision == "REVIEW" and answer_to(project.signoffs, decision) is None
     ]
+
+
+def _has_judged_clause(decision: Decision) -> bool:
+    """A judge that only settled claims leaves nothing to label."""
+    return any(clause.id in (decision.evaluators.judges or ()) for clause in decision.clauses)
 
 
 def _recent_decisions(project: Project) -> list[Decision]:

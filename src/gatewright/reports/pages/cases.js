@@ -4,6 +4,12 @@ const SIGNALS = { execution_ok: "execution", state_ok: "state", claim_ok: "claim
 const cases = JSON.parse(byId("data").textContent);
 let most = PAGE;
 
+// A judge that settles claims files its answers under "CLAUSE: …", one for each message.
+function reasonsFor(clause, trial) {
+  const own = Object.entries(trial.reasons || {}).filter(([key]) => key === clause || key.startsWith(`${clause}: `));
+  return Object.assign({}, ...own.map(([, reasons]) => reasons));
+}
+
 function findingView(finding, reasons) {
   const parts = Object.entries(finding.parts || {}).map(([name, status]) => badge(status, `${SIGNALS[name] ?? name}: ${status.replace("_", " ")}`));
   return h(
@@ -22,7 +28,7 @@ function trialView(trial, open) {
     h("summary", {}, trial.label, " ", badge(trial.outcome)),
     trial.messages ? timeline(trial.messages, trial.findings) : h("p", { class: "soft small" }, `Tools: ${trial.tools.join(" → ") || "none"}. The conversation is not in this report.`),
     trial.error ? h("p", { class: "small" }, badge("error"), " ", trial.error) : null,
-    trial.findings.map((finding) => findingView(finding, trial.reasons?.[finding.clause])),
+    trial.findings.map((finding) => findingView(finding, reasonsFor(finding.clause, trial))),
   );
 }
 
