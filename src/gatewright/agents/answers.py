@@ -1,26 +1,39 @@
 """Reads what a Python or HTTP agent returns for one turn."""
 
 from gatewright.errors import InputError
-from gatewright.runs import JsonObject, Message, Run
+from gatewright.runs import Json, JsonObject, Message, Run, Usage
 from gatewright.runs.json_values import as_json
-from gatewright.traces.formats.plain import read_plain
+from gatewright.runs.messages import read_messages
+from gatewright.traces.formats.plain import is_message, read_plain
 
 
 def read_answer(answer: object, case_id: str, conversation: list[JsonObject]) -> Run:
-    """Make a run of a reply, a list of messages or a dict in the recorded form.
+    """Make a run of a reply, a message, a list of messages or a dict in the recorded form.
 
     The answer may repeat the conversation that the agent was given. That part is left out.
     """
     if isinstance(answer, str):
-        return Run(messages=[Message("assistant", answer)], missing=["calls"])
+        return Run(messages=[Message("assistant", as_json(answer))], missing=["calls"])
     document = as_json({"messages": answer} if isinstance(answer, list) else answer)
     if not isinstance(document, dict):
         raise InputError(f"The agent returned {type(answer).__name__}. Return a reply, a list of messages or a dict.")
+    if is_message(document) and not document.keys() & {"reply", "response"}:
+        document = {"response": document}
     if "reply" in document and "response" not in document:
         document["response"] = document.pop("reply")
     run = read_plain(document | {"case_id": case_id})
     start = _first_new_index(run.messages, conversation)
     run.messages = [message for message in run.messages[start:] if message.role != "system"]
+    return run
+
+
+def read_step(items: Json, usage: Usage | None) -> Run:
+    """Make a run of the messages with which a model's service answers one request."""
+    reader = read_messages(items)
+    run = Run(messages=reader.messages, usage=usage)
+    run.mark_unread(reader.unread)
+    if reader.lacks_reply:
+        run.missing.append("reply")
     return run
 
 

@@ -12,7 +12,8 @@ from gatewright.endpoints.http import Unreachable
 from gatewright.endpoints.secrets import scrub
 from gatewright.endpoints.throttling import time_limit
 from gatewright.errors import SetupError
-from gatewright.runs import Case, Message, Run, Usage, parse_messages, to_openai
+from gatewright.runs import Case, Message, Run, Usage, to_openai
+from gatewright.runs.messages import read_messages
 from gatewright.runs.run import total_usage
 
 LATEST_VALUE_FIELDS = ("route", "state", "error", "tool_definitions", "agent_version", "trace_id")
@@ -21,9 +22,13 @@ LATEST_VALUE_FIELDS = ("route", "state", "error", "tool_definitions", "agent_ver
 
 async def play(agent: Agent, case: Case, trial: int, attempt: int, toolbox: Toolbox, timeout: float) -> Run:
     """Make one attempt at a case, and return its run. Only a SetupError or a cancellation is raised."""
-    history, user = _history_and_user(case)
+    given = read_messages(case.messages or [])
+    history, user = _history_and_user(case, given.messages)
     conversation = Conversation(agent, case, trial=trial, attempt=attempt, history=history, toolbox=toolbox)
-    return await conversation.hold(user, timeout)
+    run = await conversation.hold(user, timeout)
+    if given.suspect:  # A new case like this is refused, but a dataset that was stored earlier may have one.
+        run.missing = sorted({*run.missing, "history"})
+    return run
 
 
 class Conversation:
@@ -98,6 +103,7 @@ class Conversation:
         if toolbox_had_calls or self._toolbox_sees_every_call():
             gaps.discard("calls")
         run.missing = sorted({*run.missing, *gaps})
+        run.mark_unread(answer.unread)  # Calls that were seen do not show that nothing hides another.
         run.scores |= answer.scores
         run.metadata |= answer.metadata
         run.handoffs += answer.handoffs
@@ -112,6 +118,7 @@ class Conversation:
         toolbox = self._toolbox
         recorded = toolbox.take_messages()
         recorded_tools = _tools_called(recorded)
+        _fill_arguments(reported, recorded)
         if toolbox.writing_tools & (_tools_called(reported) - recorded_tools):
             toolbox.wrote = True
         self._run.messages += unreported(recorded, reported) + reported
@@ -135,15 +142,24 @@ class Conversation:
         run.usage.latency = run.usage.latency or seconds
 
 
-def _history_and_user(case: Case) -> tuple[list[Message], User]:
+def _history_and_user(case: Case, messages: list[Message]) -> tuple[list[Message], User]:
     """Split a case into its frozen history and the user who plays it. Only the last user turn of `messages` is run."""
-    messages = parse_messages(case.messages or [])
     if case.turns:
         return messages, ScriptedUser(case.turns)
     last_turn = max((index for index, message in enumerate(messages) if message.role == "user"), default=None)
     if last_turn is None or (case.query and case.query != messages[last_turn].text):
         return messages, ScriptedUser([case.query or ""])
     return messages[:last_turn], ScriptedUser([messages[last_turn].text])
+
+
+def _fill_arguments(reported: list[Message], recorded: list[Message]) -> None:
+    """Give a call that the agent reported only by its result the arguments that the toolbox saw, so it counts once."""
+    seen = [call for message in recorded for call in message.calls]
+    for call in (call for message in reported for call in message.calls if call.args is None):
+        match = next((other for other in seen if (other.name, other.result) == (call.name, call.result)), None)
+        if match:
+            call.args = match.args
+            seen.remove(match)
 
 
 def _tools_called(messages: list[Message]) -> set[str]:

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING
 
+from gatewright.agents.answers import read_step
 from gatewright.agents.base import Turn
 from gatewright.agents.remote import CallingAgent, TakeStep, ToolOutput
 from gatewright.agents.settings import AgentSettings
@@ -10,7 +11,7 @@ from gatewright.endpoints.http import RequestFailed
 from gatewright.endpoints.service import ContentFiltered, Refused, shown_code
 from gatewright.endpoints.settings import FoundrySettings
 from gatewright.errors import InputError, SetupError
-from gatewright.runs import Json, JsonObject, Message, Run, Usage, parse_messages
+from gatewright.runs import Json, JsonObject, Message, Run, Usage
 from gatewright.runs.messages import flat_definition
 
 if TYPE_CHECKING:
@@ -55,7 +56,7 @@ class FoundryAgent(CallingAgent):
     async def answer(self, turn: Turn) -> Run:
         run = await super().answer(turn)
         if self._is_hosted:  # Its tools run inside its container, and it may not report them.
-            run.missing = ["calls"]
+            run.missing = sorted({*run.missing, "calls"})
         return run
 
     def start_turn(self, turn: Turn) -> TakeStep:
@@ -123,10 +124,8 @@ def _output_item(call_id: str | None, text: str) -> JsonObject:
 
 def _read_response(response: JsonObject) -> Run:
     usage = response.get("usage") or {}
-    run = Run(
-        messages=parse_messages(response.get("output") or []),
-        usage=Usage(input_tokens=usage.get("input_tokens"), output_tokens=usage.get("output_tokens")),
-    )
+    tokens = Usage(input_tokens=usage.get("input_tokens"), output_tokens=usage.get("output_tokens"))
+    run = read_step(response.get("output") or [], tokens)
     status = response.get("status")
     reason = (response.get("incomplete_details") or {}).get("reason")
     if reason == "content_filter":

@@ -1,18 +1,21 @@
 """An agent behind any HTTP endpoint that takes and gives JSON."""
 
+import copy
 import re
+from contextlib import suppress
 
 from gatewright.agents.answers import read_answer
 from gatewright.agents.base import Turn
 from gatewright.agents.remote import RemoteAgent
 from gatewright.agents.settings import AgentSettings, HttpSettings
-from gatewright.endpoints.http import RequestFailed, check_listening, origin
+from gatewright.endpoints.http import RequestFailed, Response, check_listening, origin
 from gatewright.endpoints.secrets import expand
 from gatewright.endpoints.service import Service, address
 from gatewright.endpoints.templates import fill_json, placeholders
 from gatewright.errors import InputError, suggest
 from gatewright.runs import Json, Run
-from gatewright.runs.json_values import as_text
+from gatewright.runs.json_values import as_text, decode_json
+from gatewright.runs.messages import is_message, keys_with_calls
 
 TURN_FIELDS = ("query", "messages", "context", "case_id", "trial", "conversation_id")
 """The fields of a turn that a request's template may use."""
@@ -47,17 +50,35 @@ class HttpAgent(RemoteAgent):
         body = fill_json(self._template, {name: getattr(turn, name) for name in TURN_FIELDS})
         response = await self.service.send("POST", self.url, self._headers, body)
         is_text = response.headers.get("content-type", "").startswith("text/plain") and not self._http.reply
-        answer = response.text if is_text else self._in_recorded_form(response.json())
-        run = read_answer(answer, turn.case_id, turn.messages)
+        answer = response.text if is_text else _json_of(response)
+        if is_text or self._is_in_recorded_form(answer):
+            run = read_answer(answer, turn.case_id, turn.messages)
+        else:
+            run = read_answer(self._in_recorded_form(answer), turn.case_id, turn.messages)
+            run.mark_unread(self._keys_left_with_calls(answer))
         run.usage = self.priced(run.usage)
         return run
 
+    def _is_in_recorded_form(self, answer: Json) -> bool:
+        """Say whether `read_answer` can take the answer as it is."""
+        if self._http.reply or self._http.messages:
+            return False
+        if not isinstance(answer, dict) or "messages" in answer:
+            return True
+        return self._reply_path(answer) is None and is_message(answer)
+
+    def _keys_left_with_calls(self, answer: Json) -> list[str]:
+        """Name the keys of an answer that seem to hold calls outside the paths that are read."""
+        for path in (self._http.messages, self._reply_path(answer), "tool_calls"):
+            if path:
+                answer = _without(answer, _steps(path))
+        return keys_with_calls(answer if isinstance(answer, dict) else {"answer": answer})
+
     def _in_recorded_form(self, answer: Json) -> Json:
-        """Pick the reply, messages and route out of an answer, unless `read_answer` can take it as it is."""
+        """Pick the reply, messages and route out of an answer."""
         http = self._http
-        if not (http.reply or http.messages) and (not isinstance(answer, dict) or "messages" in answer):
-            return answer
-        reply = self._reply_in(answer)
+        reply_path = self._reply_path(answer)
+        reply = _value_at(answer, reply_path) if reply_path else None
         messages = _value_at(answer, http.messages) if http.messages else None
         if reply is None and messages is None:
             path = http.messages or http.reply or USUAL_REPLY_PATHS[0]
@@ -71,19 +92,38 @@ class HttpAgent(RemoteAgent):
             "route": _value_at(answer, http.route or "route"),
         }
 
-    def _reply_in(self, answer: Json) -> Json:
-        if self._http.reply:
-            return _value_at(answer, self._http.reply)
-        if self._http.messages:
-            return None
-        replies = (_value_at(answer, path) for path in USUAL_REPLY_PATHS)
-        return next((reply for reply in replies if reply is not None), None)
+    def _reply_path(self, answer: Json) -> str | None:
+        if self._http.reply or self._http.messages:
+            return self._http.reply
+        return next((path for path in USUAL_REPLY_PATHS if _value_at(answer, path) is not None), None)
+
+
+def _json_of(response: Response) -> Json:
+    try:
+        return decode_json(response.body)
+    except ValueError:
+        return response.json()  # This raises the error that says what came instead.
+
+
+def _steps(path: str) -> list[str]:
+    return re.findall(r"[^.\[\]$]+", path)
+
+
+def _without(value: Json, steps: list[str]) -> Json:
+    """Copy a value, with null at the end of a path."""
+    if not steps:
+        return None
+    remainder = copy.copy(value)
+    with suppress(KeyError, IndexError, TypeError, ValueError):
+        key = int(steps[0]) if isinstance(value, list) else steps[0]
+        remainder[key] = _without(value[key], steps[1:])
+    return remainder
 
 
 def _value_at(value: Json, path: str) -> Json:
     """Follow a path such as `choices.0.text` or `$.choices[0].text`. Return None if it leads nowhere."""
     try:
-        for step in re.findall(r"[^.\[\]$]+", path):
+        for step in _steps(path):
             value = value[int(step)] if isinstance(value, list) else value[step]
     except (KeyError, IndexError, TypeError, ValueError):
         return None

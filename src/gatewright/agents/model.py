@@ -2,13 +2,14 @@
 
 from pathlib import Path
 
+from gatewright.agents.answers import read_step
 from gatewright.agents.base import Turn
 from gatewright.agents.remote import CallingAgent, TakeStep, ToolOutput
 from gatewright.agents.settings import AgentSettings
 from gatewright.endpoints.chat import ChatClient
 from gatewright.endpoints.settings import ModelSettings
 from gatewright.errors import InputError
-from gatewright.runs import Json, JsonObject, Run, parse_messages
+from gatewright.runs import Json, JsonObject, Run
 from gatewright.runs.messages import flat_definition
 from gatewright.store.text import read_text
 from gatewright.store.yaml_file import YamlFile
@@ -43,7 +44,7 @@ class ModelAgent(CallingAgent):
                 messages.append({"role": "tool", "tool_call_id": output.call_id, "content": output.text})
             completion = await self.service.chat(messages, **options)
             messages.append(completion.message)
-            run = Run(messages=parse_messages([completion.message]), usage=completion.usage)
+            run = read_step([completion.message], completion.usage)
             if completion.finish_reason == "content_filter":
                 run.metadata["content_filter"] = True
             return run

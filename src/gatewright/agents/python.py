@@ -58,7 +58,9 @@ def _add_trace(run: Run, traced: Run) -> None:
     run.usage = run.usage or traced.usage
     run.tool_definitions = run.tool_definitions or traced.tool_definitions
     run.handoffs = traced.handoffs
-    if traced.calls is not None:
+    if traced.calls is not None or traced.unread:
         with_calls = [message for message in _assistant_messages(traced) if message.calls]
         run.messages = unreported(with_calls, run.messages) + run.messages
-        run.missing = [gap for gap in run.missing if gap != "calls"]
+        if not run.unread:
+            run.missing = [gap for gap in run.missing if gap != "calls"]
+    run.mark_unread(traced.unread)

@@ -67,8 +67,10 @@ class CallingAgent(RemoteAgent):
             run.usage = total_usage([run.usage, self.priced(step.usage)])
             run.error = step.error
             run.metadata |= step.metadata
-            requested = [call for message in step.messages for call in message.calls if call.type == "function"]
-            toolbox.add_messages(list(map(_without_function_calls, step.messages)), before_calls=bool(requested))
+            run.missing = step.missing  # Only the last step has the reply, and the next line restores `calls`.
+            run.mark_unread([*run.unread, *step.unread])
+            requested = [call for message in step.messages for call in message.calls if _is_request(call)]
+            toolbox.add_messages(list(map(_without_requests, step.messages)), before_calls=bool(requested))
             outputs = await asyncio.gather(*(self._run_tool(turn, call, run) for call in requested))
             if not requested or run.error or toolbox.unanswered:
                 return run
@@ -86,6 +88,11 @@ class CallingAgent(RemoteAgent):
             return ToolOutput(call.id, as_text({"error": describe_tool_error(error)}))
 
 
-def _without_function_calls(message: Message) -> Message:
+def _is_request(call: Call) -> bool:
+    """Say whether the service asks its caller to run a call, and has not run it by itself."""
+    return call.type == "function" and call.ok is None
+
+
+def _without_requests(message: Message) -> Message:
     """Keep only the calls that the service ran by itself. The toolbox records the others as it runs them."""
-    return Message(message.role, message.text, [call for call in message.calls if call.type != "function"])
+    return Message(message.role, message.text, [call for call in message.calls if not _is_request(call)])

@@ -39,6 +39,7 @@ def run_from_spans(spans: "list[ReadableSpan]") -> Run | None:
     runs = read_trace([_convert_span(span) for span in spans], []).runs
     for later in runs[1:]:
         runs[0].messages += later.messages
+        runs[0].mark_unread(later.unread)
     return runs[0] if runs else None
 
 

@@ -54,7 +54,7 @@ _decode_leniently = json.JSONDecoder(parse_int=_integer, parse_float=_float, par
 def _without_surrogates(value: Json) -> Json:
     if isinstance(value, str):
         return _SURROGATE.sub("\ufffd", value)
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return [_without_surrogates(item) for item in value]
     if isinstance(value, dict):
         return {_without_surrogates(key): _without_surrogates(item) for key, item in value.items()}
@@ -84,20 +84,35 @@ def parse_result(value: Json) -> Json:
         try:
             value = _decode(value)
         except (ValueError, RecursionError):
-            return _parse_literal(value)
+            return _parse_loosely(value)
         if isinstance(value, str) and not value.lstrip().startswith(("{", "[", '"')):
             break
     return value
 
 
-def _parse_literal(text: str) -> Json:
-    if not text.lstrip().startswith(("{", "[")):
+def _parse_loosely(text: str) -> Json:
+    if not text.lstrip().startswith(("{", "[", '"')):
         return text
     try:
+        return parse_result(decode_json(text)) if text.lstrip().startswith('"{') else decode_json(text)
+    except ValueError:
+        return text if text.lstrip().startswith('"') else _parse_literal(text)
+
+
+def _parse_literal(text: str) -> Json:
+    try:
         with warnings.catch_warnings(action="ignore"):
-            return _decode(msgspec.json.encode(ast.literal_eval(text.strip())))
+            return _decode(msgspec.json.encode(_without_surrogates(ast.literal_eval(text.strip()))))
     except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
         return text
+
+
+def first_value(item: JsonObject, keys: tuple[str, ...]) -> Json:
+    """Return the value of the first of the keys that is there and not null."""
+    for key in keys:
+        if item.get(key) is not None:
+            return item[key]
+    return None
 
 
 def matches(expected: Json, actual: Json) -> bool:
@@ -111,7 +126,10 @@ def matches(expected: Json, actual: Json) -> bool:
 
 def as_json(value: object) -> Json:
     """Copy a user's value as plain JSON. What has no JSON form becomes its text."""
-    return _decode(_encode_leniently(value))
+    try:
+        return _decode(_encode_leniently(value))
+    except UnicodeEncodeError:
+        return _decode(_encode_leniently(_without_surrogates(msgspec.to_builtins(value, enc_hook=_encodable))))
 
 
 def _encodable(value: object) -> object:

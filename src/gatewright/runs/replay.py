@@ -4,7 +4,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from gatewright.runs.case import Case, Fixture, ToolAnswer
-from gatewright.runs.json_values import Json, JsonObject, digest
+from gatewright.runs.failures import failure_in
+from gatewright.runs.json_values import Json, JsonObject, as_text, digest
 from gatewright.runs.messages import to_openai
 from gatewright.runs.run import Call, Run
 
@@ -68,7 +69,11 @@ def _without_free_text(args: Json) -> JsonObject:
 
 
 def _answer_of(call: Call) -> ToolAnswer:
-    return ToolAnswer(result=call.result) if call.ok else ToolAnswer(error=call.error or "The tool failed.")
+    """Return what the agent got. A failure that the tool returned is returned again, and any other is raised."""
+    problem = failure_in(call.result, call)
+    if call.ok or (problem is not None and call.error == as_text(problem)):
+        return ToolAnswer(result=call.result)
+    return ToolAnswer(error=call.error or "The tool failed.")
 
 
 def _fixture(tool: str, args: JsonObject, answers: list[ToolAnswer]) -> Fixture:

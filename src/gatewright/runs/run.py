@@ -98,6 +98,14 @@ class Run(Struct, omit_defaults=True, kw_only=True, gc=False):
     """Case fields that were recorded beside the run."""
     source: Source | None = None
 
+    def mark_unread(self, names: Iterable[str]) -> None:
+        """Name things that were not understood. Any of them may hold a call, so the calls count as missing."""
+        for name in names:
+            if name not in self.unread:
+                self.unread.append(name)
+            if "calls" not in self.missing:
+                self.missing.append("calls")
+
     @property
     def query(self) -> str | None:
         """The last user message."""

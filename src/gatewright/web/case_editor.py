@@ -23,10 +23,10 @@ from gatewright.runs import (
     Message,
     case_from_row,
     case_to_row,
-    parse_messages,
     parse_result,
 )
 from gatewright.runs.case import as_action
+from gatewright.runs.messages import read_messages
 from gatewright.runs.replay import Observed
 from gatewright.runs.status import CaseStatus
 from gatewright.scoring.scorer import Scorer
@@ -183,7 +183,7 @@ def _original_revision(entry: Entry) -> int:
 
 def _conversation(case: Case) -> list[Message]:
     """Return a case's messages, and then its turns or, if the messages do not end with it, its query."""
-    messages = parse_messages(case.messages or [])
+    messages = read_messages(case.messages or []).messages
     if case.turns:
         return messages + [Message("user", turn) for turn in case.turns]
     if case.query and not (messages and messages[-1].text == case.query):

@@ -1,19 +1,28 @@
-"""Messages as frameworks write them in traces, brought into the forms that `runs.messages` reads."""
+"""Finds the messages in a span's input or output, however a framework has nested them."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from gatewright.runs import Call, Json, JsonObject, Message, parse_result
 from gatewright.runs.json_values import as_text
-from gatewright.runs.messages import MessageReader
+from gatewright.runs.messages import MessageReader, is_message, keys_with_calls, tool_output
+from gatewright.runs.messages.forms import langchain
 
-LANGCHAIN_ROLES = {
-    "human": "user",
-    "ai": "assistant",
-    "AIMessageChunk": "assistant",
-    "tool": "tool",
-    "system": "system",
-}
-HOLDER_KEYS = ("message", "messages", "generations", "choices", "output", "input", "inputs", "outputs")
+__all__ = ["LastTurn", "SpanMessages", "tool_output"]
+
+HOLDER_KEYS = (
+    "message",
+    "messages",
+    "generations",
+    "choices",
+    "candidates",
+    "contents",
+    "output",
+    "input",
+    "inputs",
+    "outputs",
+    "update",
+)
 """The keys under which a framework's object may hold messages."""
 PROSE_ROLES = ("tool-call", "tool-response")
 """smolagents retells its calls in prose. The calls themselves are on other spans."""
@@ -38,11 +47,9 @@ class SpanMessages(MessageReader):
         """Some of the value could not be read."""
         if self.is_cut:
             return
-        for item in _chat_items(value, role):
-            try:
+        for item in self._items_in(value, role):
+            if not _is_no_message(item):
                 self.add(item)
-            except (AttributeError, KeyError, TypeError):
-                self.is_cut = True
 
     def last_turn(self) -> LastTurn:
         """Divide the messages at the user's last. If the user said nothing, only system messages count as before."""
@@ -57,95 +64,47 @@ class SpanMessages(MessageReader):
         calls = [call for message in self.last_turn().after for call in message.calls if call.ok is not None]
         return calls + self.orphans
 
+    def _count_orphan(self, orphan: Call) -> None:
+        """Leave the result in `orphans` alone, since its call may be on another span."""
 
-def tool_output(value: Json) -> tuple[Json, bool]:
-    """Return a tool's result without the framework's wrapping, and whether the wrapping marks it as a failure."""
-    value = parse_result(value)
-    if isinstance(value, dict) and value.get("type") in ("tool", "function_result"):
-        inner = value.get("data") or value
-        return inner.get("content", inner.get("result")), inner.get("status") == "error"
-    if isinstance(value, list) and value and all(map(_is_content_block, value)):
-        blocks = [block.get("text", block.get("json")) for block in value]
-        result = blocks[0] if len(blocks) == 1 else "\n".join(map(as_text, blocks))
-        return result, False
-    return value, False
+    def _skip_message(self, name: object) -> None:
+        super()._skip_message(name)
+        self.is_cut = True
 
+    def _items_in(self, value: Json, role: str) -> Iterator[Json]:
+        """Yield the messages in a value. A key beside them that seems to hold calls is noted as unread."""
+        if langchain.is_pair(value):
+            yield value
+        elif isinstance(value, list):
+            for inner in value:
+                yield from self._items_in(inner, role)
+        elif isinstance(value, dict):
+            yield from self._items_in_object(value, role)
+        elif value is not None:
+            yield {"role": role, "content": as_text(value)}
 
-def _is_content_block(part: Json) -> bool:
-    return isinstance(part, dict) and part.keys() <= {"text", "json", "type"} and ("text" in part or "json" in part)
-
-
-def _chat_items(value: Json, role: str) -> list[JsonObject]:
-    """Find the messages in a value, however a framework has nested them, and return them in a known form."""
-    if isinstance(value, list):
-        if len(value) == 2 and value[0] in ("user", "human", "assistant", "ai", "system"):
-            return [{"role": value[0], "content": value[1]}]
-        return [item for inner in value for item in _chat_items(inner, role)]
-    if not isinstance(value, dict):
-        return [] if value is None else [{"role": role, "content": as_text(value)}]
-    if "role" in value:
-        return [] if value["role"] in PROSE_ROLES else _with_plain_parts(value)
-    if message := _langchain_message(value):
-        return _with_plain_parts(message)
-    if "toolName" in value:
-        return _with_plain_parts({"role": "assistant", "content": [value]})
-    if "type" in value and "message" not in value:
-        return [value]
-    holder = next((key for key in HOLDER_KEYS if value.get(key)), None)
-    if holder is None and ("content" in value or "tool_calls" in value):
-        return _with_plain_parts(value | {"role": role})
-    return _chat_items(value[holder], role) if holder else []
+    def _items_in_object(self, value: JsonObject, role: str) -> Iterator[Json]:
+        holder = next((key for key in HOLDER_KEYS if value.get(key)), None)
+        is_typed_item = "type" in value and holder not in ("message", "messages", "generations", "choices")
+        if is_typed_item or is_message(value) or "toolName" in value:
+            yield value
+            return
+        if holder is None and isinstance(value.get("content"), dict) and "parts" in value["content"]:
+            holder = "content"  # Gemini's candidates and ADK's events hold a whole message there.
+        if holder is None and not value.keys().isdisjoint(("content", "parts", "tool_calls")):
+            yield value | {"role": role}
+            return
+        others = {key: inner for key, inner in value.items() if key != holder and key not in HOLDER_KEYS}
+        for name in keys_with_calls(others):
+            self.note_unread(name)
+        if holder:
+            yield from self._items_in(value[holder], role)
 
 
-def _langchain_message(value: JsonObject) -> JsonObject | None:
-    """Return a message that LangChain serialised, with its role. Return None for anything else."""
-    inner = value.get("kwargs") if "lc" in value else (value.get("data") or value)
-    if not isinstance(inner, dict):
-        return None
-    kind = inner.get("type") if value.get("type") == "constructor" else value.get("type")
-    role = LANGCHAIN_ROLES.get(str(kind))
-    return inner | {"role": role} if role else None
-
-
-def _with_plain_parts(message: JsonObject) -> list[JsonObject]:
-    """Return a list of the message, with its parts in a known form. The list is empty if it is no real message."""
-    key = "parts" if "parts" in message else "content"
-    content = message.get(key)
-    if isinstance(content, list):
-        message[key] = [
-            part if isinstance(part, str) or part.get("type") == "text" else _plain_part(part)
-            for part in content
-            if part
-        ]
-    elif isinstance(content, dict) and message["role"] == "tool" and content.get("type") == "function":
-        return []  # LangChain passes tool definitions off as messages.
-    return [message]
-
-
-def _plain_part(part: JsonObject) -> JsonObject:
-    """Convert a part of a message from the forms of Gemini, Bedrock, the Vercel AI SDK and azure-ai-projects."""
-    kind = part.get("type")
-    if kind == "tool_call" and isinstance(part.get("content"), dict):  # A tool that the service ran.
-        return {"id": part.get("id"), **part["content"], "type": part["content"].get("type") or kind}
-    if kind == "tool_call_response":
-        key = "response" if "response" in part else "result"
-        return part | {key: tool_output(part.get(key))[0]}
-    if call := part.get("function_call") or part.get("functionCall") or part.get("toolUse") or part.get("tool_call"):
-        return {"id": call.get("toolUseId"), **call, "type": "tool_call"}
-    if answer := part.get("function_response") or part.get("functionResponse") or part.get("tool_call_output"):
-        return {**answer, "type": "tool_result"}
-    if answer := part.get("toolResult"):
-        result = tool_output(answer.get("content"))[0]
-        return {"type": "tool_result", "id": answer.get("toolUseId"), "result": result, "status": answer.get("status")}
-    if "toolName" in part:
-        return _vercel_part(part)
-    return {"type": "thinking"} if part.get("thought") else part
-
-
-def _vercel_part(part: JsonObject) -> JsonObject:
-    named = {"id": part.get("toolCallId"), "name": part["toolName"]}
-    if part.get("type") != "tool-result":
-        return part | named | {"type": "tool_call"}
-    output = part.get("output", part.get("result"))
-    result = output.get("value", output) if isinstance(output, dict) else output
-    return named | {"type": "tool_result", "result": result}
+def _is_no_message(item: Json) -> bool:
+    """Say whether an item is smolagents' prose, or a tool's definition that LangChain passes off as a message."""
+    if not isinstance(item, dict):
+        return False
+    content = item.get("content")
+    is_definition = item.get("role") == "tool" and isinstance(content, dict) and content.get("type") == "function"
+    return is_definition or item.get("role") in PROSE_ROLES
