@@ -17,7 +17,7 @@ def read_answer(answer: object, case_id: str, conversation: list[JsonObject]) ->
     document = as_json({"messages": answer} if isinstance(answer, list) else answer)
     if not isinstance(document, dict):
         raise InputError(f"The agent returned {type(answer).__name__}. Return a reply, a list of messages or a dict.")
-    if is_message(document) and not document.keys() & {"reply", "response"}:
+    if is_message(document) and "reply" not in document:
         document = {"response": document}
     if "reply" in document and "response" not in document:
         document["response"] = document.pop("reply")

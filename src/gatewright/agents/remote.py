@@ -67,12 +67,12 @@ class CallingAgent(RemoteAgent):
             run.usage = total_usage([run.usage, self.priced(step.usage)])
             run.error = step.error
             run.metadata |= step.metadata
-            run.missing = step.missing  # Only the last step has the reply, and the next line restores `calls`.
-            run.mark_unread([*run.unread, *step.unread])
+            run.mark_unread(step.unread)
             requested = [call for message in step.messages for call in message.calls if _is_request(call)]
             toolbox.add_messages(list(map(_without_requests, step.messages)), before_calls=bool(requested))
             outputs = await asyncio.gather(*(self._run_tool(turn, call, run) for call in requested))
             if not requested or run.error or toolbox.unanswered:
+                run.missing = sorted({*run.missing, *step.missing})
                 return run
         run.error = f"The agent was still calling tools after {MAX_STEPS} steps."
         return run

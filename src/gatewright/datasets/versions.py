@@ -120,7 +120,7 @@ class Versions:
         text = self.store.get(self.text_key)
         if text is None or (latest and text == as_jsonl(latest.cases)):
             return latest
-        written = cases_digest(self.edited(text))
+        written = cases_digest(self.edited(text, is_stored=True))
         if latest and written == latest.manifest.digest and not CONFLICT_MARKS.search(text):
             return latest
         if (lagging or self._markers()) and any(self.read(n).manifest.digest == written for n in self.numbers()):
@@ -137,10 +137,10 @@ class Versions:
             raise InputError(f"There is no dataset or file `{self.name}`. {suggest(self.name, names)}")
         return dataset
 
-    def edited(self, text: bytes) -> list[Case]:
+    def edited(self, text: bytes, *, is_stored: bool = False) -> list[Case]:
         """The cases in the text. Of a merge conflict, both sides are kept."""
         path = Path(self.store.locate(self.text_key))
-        return distinct(to_cases(json_rows(CONFLICT_MARKS.sub(b"", text), path), path), path)
+        return distinct(to_cases(json_rows(CONFLICT_MARKS.sub(b"", text), path), path, is_stored=is_stored), path)
 
     def publish(
         self, change: Callable[[list[Case]], list[Case]], reviewer: str, note: str | None, *, sealing: bool = False

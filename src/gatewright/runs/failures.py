@@ -11,7 +11,7 @@ from gatewright.runs.run import Call
 
 FAILURE_OPENING = re.compile(
     r"""\s*(?:
-        (?i:error[:\ ]|error$|\[error\]|(?:exception|failed|failure)(?::|\.?$)|failed\ to\ |an\ error\ occurred)
+        (?i:error[:\ ]|error$|\[error\]|(?:exception|failed|failure):|failed\ to\ |an\ error\ occurred)
       | Traceback\ \(most\ recent\ call\ last\)
       | [\w.]{1,80}(?:Error|Exception)[:(]
       | HTTP(?:/[\d.]+|\ Error)?:?\ [45]\d\d\b
@@ -28,6 +28,7 @@ FAILURE_OPENING = re.compile(
 )
 FAILURE_ENDINGS = ("Fix the errors and try again.", "Please fix your mistakes.")
 """The sentences that Pydantic AI and LangGraph put after a tool's error."""
+FAILURE_WORDS = ("failed", "Failed", "Failed.", "FAILED", "failure", "Failure", "FAILURE")
 TRACEBACK = "\nTraceback (most recent call last):"
 
 TRUE_ON_FAILURE = ("isError", "is_error")
@@ -55,10 +56,10 @@ STATE_VERBS = {
 }
 """The statuses that a record may have too, each with the verb of a tool whose job is to bring it about."""
 LOOKUP = re.compile(
-    r"(?:^|__|[./:-])(?i:get|look_?up|find|search|list|fetch|read|retrieve|query|describe|track|show|view|check)"
-    r"(?![a-z]|[_-]?(?i:in|out)(?![a-z]))|_(?:lookup|search)$"
+    r"(?:^|__|[./:-])(?i:get|look_?up|find|search|list|fetch|read|retrieve|query|describe|track|show|view)"
+    r"(?![a-z])|_(?:lookup|search)$|(?i:check\w*status)$"
 )
-"""The name of a tool that only reads, with or without a namespace."""
+"""The name of a tool that only reads, with or without a namespace. A check that fails is not one of these."""
 SECOND_VERB = re.compile(r"[_-](?:and|or)[_-]|[a-z](?:And|Or)[A-Z]")
 MAX_WRAPPERS = 3
 
@@ -78,7 +79,7 @@ def failure_in(result: Json, call: Call, depth: int = 0) -> Json:
 def _text_says_failed(text: str, call: Call) -> bool:
     if FAILURE_OPENING.match(text) or text.endswith(FAILURE_ENDINGS):
         return True
-    return TRACEBACK in text and not _is_lookup(call)
+    return (TRACEBACK in text or text in FAILURE_WORDS) and not _is_lookup(call)
 
 
 def _object_says_failed(result: JsonObject, signals: frozenset[str], call: Call, depth: int) -> bool:

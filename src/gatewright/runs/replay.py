@@ -5,7 +5,7 @@ from msgspec.structs import replace
 
 from gatewright.runs.case import Case, Fixture, ToolAnswer
 from gatewright.runs.failures import failure_in
-from gatewright.runs.json_values import Json, JsonObject, as_text, digest
+from gatewright.runs.json_values import Json, JsonObject, digest
 from gatewright.runs.messages import to_openai
 from gatewright.runs.run import Call, Run
 
@@ -70,8 +70,7 @@ def _without_free_text(args: Json) -> JsonObject:
 
 def _answer_of(call: Call) -> ToolAnswer:
     """Return what the agent got. A failure that the tool returned is returned again, and any other is raised."""
-    problem = failure_in(call.result, call)
-    if call.ok or (problem is not None and call.error == as_text(problem)):
+    if call.ok or failure_in(call.result, call) is not None:
         return ToolAnswer(result=call.result)
     return ToolAnswer(error=call.error or "The tool failed.")
 

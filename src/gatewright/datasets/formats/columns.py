@@ -10,6 +10,7 @@ from gatewright.datasets.formats.readers import QUERY_ALIASES, READERS, Cells, R
 from gatewright.errors import InputError, quoted
 from gatewright.runs import Case, case_from_row, parse_messages, parse_result
 from gatewright.runs.case import CASE_FIELDS
+from gatewright.runs.messages import read_messages
 from gatewright.store.text import read_bytes
 
 ALIASES = {
@@ -39,11 +40,12 @@ def read_cases(path: Path) -> list[Case]:
     return cases
 
 
-def to_cases(rows: Rows, path: Path) -> list[Case]:
+def to_cases(rows: Rows, path: Path, *, is_stored: bool = False) -> list[Case]:
+    """Make a case of each row. Messages that could hide a call are refused, unless a version holds them already."""
     cases = []
     for line, row in rows:
         try:
-            cases.append(_case(row))
+            cases.append(_case(row, is_stored))
         except InputError as error:
             raise InputError(error.problem, path, line) from None
     return cases
@@ -58,7 +60,7 @@ def distinct(cases: Iterable[Case], path: Path) -> list[Case]:
     return list(by_id.values())
 
 
-def _case(row: Any) -> Case:
+def _case(row: Any, is_stored: bool) -> Case:
     row = {"query": row} if isinstance(row, str) else row
     if not isinstance(row, dict):
         raise InputError("A case must be an object with a `query`.")
@@ -70,7 +72,8 @@ def _case(row: Any) -> Case:
     if isinstance(fields.get("query"), list):  # Foundry allows a conversation here.
         fields["messages"] = fields.pop("query")
     case = case_from_row(fields)
-    if case.messages and not any(message.role == "user" for message in parse_messages(case.messages)):
+    messages = read_messages(case.messages or []).messages if is_stored else parse_messages(case.messages or [])
+    if case.messages and not any(message.role == "user" for message in messages):
         raise InputError("`messages` has no user turn to run. Add one.")
     if not ((case.query or "").strip() or case.messages or case.turns):
         filled = ", ".join(name for name, value in row.items() if value)

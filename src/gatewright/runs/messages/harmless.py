@@ -32,6 +32,9 @@ MESSAGE_KEYS = LABELS | _names(
 )
 """The harmless keys of a message."""
 
+MESSAGE_TYPES = _names("message text user assistant system developer human ai chat AIMessageChunk")
+"""The values of a message's `type` that say no more than its role does."""
+
 TEXT_KEYS = LABELS | _names("citations logprobs parsed parsed_output state cache_breakpoint signature")
 """The harmless keys of a part that holds text."""
 
@@ -78,6 +81,6 @@ FIELDS = _names(
     "video_metadata speech_metadata document_metadata spreadsheet_metadata audio_metadata image_metadata",
     "thoughtSignature inlineData fileData mediaResolution mediaProcessing partMetadata",
     "videoMetadata speechMetadata documentMetadata spreadsheetMetadata audioMetadata imageMetadata",
-    "cache_control",
+    "cache_control index extras",  # LangChain
 )
 """The harmless keys of a part that has no type, where each key says what it holds."""

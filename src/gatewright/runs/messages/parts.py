@@ -41,6 +41,9 @@ def message_pieces(message: JsonObject) -> list[Piece]:
             pieces.append(Retold(_attempt(read, key, message[key])))
     if extra := message.get("additional_kwargs"):  # LangChain keeps the provider's own keys here.
         pieces.append(Retold(_attempt(message_pieces, "additional_kwargs", extra)))
+    kind = message.get("type")
+    if kind and str(kind) not in harmless.MESSAGE_TYPES:
+        pieces.append(Unread(kind, message))
     return pieces + unknown_keys(message, KNOWN_KEYS)
 
 

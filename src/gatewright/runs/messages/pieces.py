@@ -106,7 +106,7 @@ def read_call(item: JsonObject, tool_type: str = "function") -> list[Piece]:
     call = Call(name.strip(), arguments, id=id_of(item), type=tool_type)
     answer = answer_in(item)
     has_ended = tool_type != "function" and item.get("status") == "completed"
-    if has_ended or answer.failed or answer.result is not None:
+    if has_ended or answer.failed or answer.result not in (None, ""):
         record_result(call, answer.result, answer.failed)
     return [call, *unread]
 

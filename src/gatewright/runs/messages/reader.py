@@ -49,7 +49,7 @@ def is_message(item: JsonObject) -> bool:
     kind = item.get("type")
     if "role" in item or (kind and langchain.unwrap(item) and not item.keys().isdisjoint(("content", "data", "lc"))):
         return True
-    return isinstance(kind, str) and (kind in harmless.PARTS or part_reader(kind) is not None)
+    return _is_known_type(kind)
 
 
 class MessageReader:
@@ -122,7 +122,7 @@ class MessageReader:
         if calls is None:
             return False
         self._begin("assistant")
-        self._add_text("assistant", text)
+        self._add_text(text)
         for call in calls:
             self._add_call(call)
         return True
@@ -131,8 +131,8 @@ class MessageReader:
         if item.get("role") is None:
             item = langchain.unwrap(item) or item
         role = item.get("role")
-        if role is None or item.get("type") == "additional_tools":
-            self._add_item(item)
+        if role is None or _is_item_with_a_role(item):
+            self._add_item(item | {"role": None})
             return
         role = role.strip().lower() if isinstance(role, str) else ""
         if role in TOOL_ROLES:
@@ -144,8 +144,8 @@ class MessageReader:
 
     def _add_item(self, item: JsonObject) -> None:
         """Add an item that has no role. A call joins the assistant's last message, unless a result came between."""
-        if not (is_message(item) or "toolName" in item):
-            self._skip_message(item.get("type") or next(iter(item), "role"))
+        if not (_is_known_type(item.get("type")) or "toolName" in item):
+            self._skip_message(item.get("type") or next(iter(item)))
             return
         pieces = content_pieces(item)
         if any(isinstance(piece, str) for piece in pieces):
@@ -160,11 +160,9 @@ class MessageReader:
         self._add_pieces(speaker, pieces)
         if len(self.messages) == count and not any(isinstance(piece, Answer | Approval) for piece in pieces):
             self._begin(speaker)
-        if speaker == "assistant" and _has_unread(pieces) and not self._last_has_text(count):
+        ends_in_words = len(self.messages) > count and self.messages[-1].text
+        if speaker == "assistant" and not ends_in_words and any(isinstance(piece, Unread) for piece in pieces):
             self.lacks_reply = True
-
-    def _last_has_text(self, start: int) -> bool:
-        return len(self.messages) > start and bool(self.messages[-1].text)
 
     def _add_pieces(self, speaker: Speaker, pieces: list[Piece]) -> None:
         """Add what one message holds. What the user says comes after any results that came with it."""
@@ -172,7 +170,7 @@ class MessageReader:
         for piece in _without_repeats(pieces):
             if isinstance(piece, str):
                 if speaker == "assistant":
-                    self._add_text(speaker, piece)
+                    self._add_text(piece)
                 else:
                     said.append(piece)
             elif isinstance(piece, Call) and speaker != "assistant":
@@ -201,13 +199,13 @@ class MessageReader:
         self._open = message if speaker == "assistant" else None
         return message
 
-    def _add_text(self, speaker: Speaker, text: str | None) -> None:
+    def _add_text(self, text: str | None) -> None:
         """Add to what the assistant says. Words that follow a call's result begin a new message."""
         if not text:
             return
         message = self._open
-        if message is None or (message.calls and message.calls[-1].ok):
-            message = self._begin(speaker)
+        if message is None or (message.calls and message.calls[-1].ok is not None):
+            message = self._begin("assistant")
         message.text = f"{message.text}\n{text}" if message.text else text
         self.lacks_reply = False
 
@@ -253,6 +251,18 @@ class MessageReader:
         self._open = None
 
 
+def _is_known_type(kind: Json) -> bool:
+    return isinstance(kind, str) and (kind in harmless.PARTS or part_reader(kind) is not None)
+
+
+def _is_item_with_a_role(item: JsonObject) -> bool:
+    """Say whether something that has a role is a call or a list of tools, and not a message."""
+    kind = item.get("type")
+    if kind == "additional_tools":
+        return True
+    return kind in ("function_call", "tool_use") and item["role"] == "assistant" and not item.get("content")
+
+
 def _add_name(names: list[str], name: object) -> None:
     if safe_name(name) not in names:
         names.append(safe_name(name))
@@ -271,10 +281,6 @@ def _plain_calls(items: Json) -> list[Call] | None:
     except (AttributeError, KeyError, TypeError):
         return None
     return calls
-
-
-def _has_unread(pieces: list[Piece]) -> bool:
-    return any(isinstance(piece, Unread) for piece in pieces)
 
 
 def _without_repeats(pieces: list[Piece]) -> list[Piece]:

@@ -11,8 +11,13 @@ CALL_NAME = re.compile(
     re.IGNORECASE,
 )
 """The name of a key or a type that holds calls or their results."""
-NOT_MADE = re.compile(r"expect|reference|gold|target|ideal|truth|allowed|available|forbidden|prohibited", re.IGNORECASE)
-"""The name of a key that holds what an agent should or may do, and not what it did."""
+CALL_IN_TEXT = re.compile(r"(tool|function)s?_?(calls?|called|used)$", re.IGNORECASE)
+"""The name of a key that holds calls even where its value is only text."""
+NOT_MADE = re.compile(
+    r"(?<![a-z])(expect|reference|gold|ideal|ground_?truth|allowed|available)|(accuracy|scores?|definitions?)$",
+    re.IGNORECASE,
+)
+"""The name of a key that holds what an agent should or may do, or a grade, and not what it did."""
 NAME_KEYS = frozenset({"name", "tool", "toolname", "function", "functionname", "fn", "action", "method"})
 ARGUMENT_KEYS = frozenset({"arguments", "args", "kwargs", "input", "inputs", "toolinput", "actioninput", "toolargs"})
 SCHEMA_OR_ARGUMENT_KEYS = ("parameters", "params")
@@ -27,14 +32,16 @@ def safe_name(name: object) -> str:
 
 def keys_with_calls(fields: Mapping[str, Json]) -> list[str]:
     """Name the keys, of those that nothing reads, that seem to hold calls that the agent made."""
-    return [safe_name(key) for key, value in fields.items() if key_holds_call(key, value) and not NOT_MADE.search(key)]
+    return [safe_name(key) for key, value in fields.items() if key_holds_call(key, value)]
 
 
 def key_holds_call(key: str, value: Json, depth: int = 0) -> bool:
     """Say whether a key seems to hold a call or a result, by its name or by the shape of its value."""
     value = _decoded(value)
-    if not (value and isinstance(value, list | dict)):
+    if not value or NOT_MADE.search(key):
         return False
+    if not isinstance(value, list | dict):
+        return isinstance(value, str) and bool(CALL_IN_TEXT.search(key))
     return bool(CALL_NAME.search(key)) or holds_call(value, depth)
 
 

@@ -66,7 +66,7 @@ def is_plain(document: JsonObject) -> bool:
 
 def is_message(item: JsonObject) -> bool:
     """Say whether an object is one chat message, in any form, and not a whole run or a span."""
-    return not ("messages" in item or "case_id" in item) and messages.is_message(item)
+    return not is_plain(item) and messages.is_message(item)
 
 
 def read_plain(document: JsonObject) -> Run:
@@ -93,6 +93,8 @@ def read_plain(document: JsonObject) -> Run:
         problems.append(error.problem)
     if not KNOWN_FIELDS.issuperset(document):
         run.mark_unread(keys_with_calls({key: value for key, value in document.items() if key not in KNOWN_FIELDS}))
+    if any("arguments" in tool or "result" in tool for tool in row.tools or ()):  # These are calls, not definitions.
+        run.mark_unread(["tools"])
     case_id = row.id if row.case_id is None else row.case_id
     run.case_id = opening_id(run) if case_id in (None, "") else str(case_id)
     try:
@@ -201,7 +203,7 @@ def _response_messages(response: Json) -> list[Json]:
         return response or []
     if isinstance(response, dict) and messages.is_message(response):
         said = read_messages([response]).messages
-        if said and said[0].role == "assistant" and (said[0].text or said[0].calls):
+        if said and said[0].role == "assistant" and (said[0].text or said[0].calls or "content" in response):
             return [response]
     return [{"role": "assistant", "content": as_text(response)}]
 

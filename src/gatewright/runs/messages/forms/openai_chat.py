@@ -1,6 +1,6 @@
 """OpenAI's Chat Completions. Most other forms keep its `tool_calls`, and vary what each call looks like."""
 
-from gatewright.runs.json_values import Json, JsonObject
+from gatewright.runs.json_values import Json, JsonObject, parse_result
 from gatewright.runs.messages.pieces import Form, Piece, Retold, read_call, read_text, unknown_keys
 
 WRAPPER_KEYS = frozenset({"type", "id", "index", "tool_call"})
@@ -29,6 +29,7 @@ def read_hosted_call(item: JsonObject) -> list[Piece]:
 
 def read_tool_calls(items: Json) -> list[Piece]:
     """Read a message's list of calls, which its content may hold as well."""
+    items = parse_result(items)
     if isinstance(items, dict):
         items = [items]
     return [Retold([piece for item in items for piece in read_tool_call(item)])]

@@ -8,11 +8,13 @@ from gatewright.runs.messages.pieces import (
     Piece,
     ReadPieces,
     Retold,
+    Unread,
     read_call,
     read_result,
     unknown_keys,
 )
 from gatewright.runs.messages.shapes import holds_call
+from gatewright.runs.run import Call
 
 OUTPUT_TYPES = ("text", "json", "content", "error-text", "error-json")
 DENIED = "The call was denied."
@@ -36,12 +38,16 @@ def _read_ui_call(part: JsonObject) -> list[Piece]:
         call["is_error"] = True
     elif part.get("preliminary"):
         call["output"] = None
-    return read_call(call)
+    pieces = read_call(call)
+    has_ended = state == "output-available" and not part.get("preliminary")
+    if has_ended and isinstance(pieces[0], Call) and pieces[0].ok is None:  # The tool returned nothing.
+        pieces[0].ok = True
+    return pieces
 
 
 def _read_data(part: JsonObject) -> list[Piece]:
     if holds_call(part.get("data")):
-        raise TypeError
+        return [Unread(part["type"], part)]
     return unknown_keys(part, frozenset({"type", "id", "data", "transient"}))
 
 
