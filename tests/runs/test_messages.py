@@ -179,7 +179,7 @@ def test_a_case_is_refused_only_for_what_could_hide_a_call():
 
 
 def test_a_stored_dataset_with_such_a_case_still_loads():
-    versions = Versions(Store("datasets"), "desk")
+    versions = Versions(Store(Path.cwd() / "datasets"), "desk")
     versions.publish(lambda _: [Case(id="a", messages=[USER, HIDDEN, USER])], "qa", None)
     (text,) = Path("datasets").rglob("*.jsonl")
     text.write_bytes(text.read_bytes().replace(b"\n", b"\r\n"))
