@@ -3,13 +3,15 @@
 import asyncio
 import json
 
+import msgspec
 import pytest
 
-from gatewright import Case
+from gatewright import Case, Run
 from gatewright.agents.conversation import play
 from gatewright.agents.python import PythonAgent
 from gatewright.agents.toolbox import RealTools, Toolbox
 from gatewright.runs.messages import parse_messages
+from gatewright.runs.messages.shapes import safe_name
 from gatewright.traces.assembly.messages import SpanMessages
 from gatewright.traces.formats.plain import is_message, read_plain
 from kit import LIMIT, gate, tally
@@ -118,3 +120,23 @@ def test_no_renamed_key_lets_a_violation_pass(form, clause):
     rows = [{"case_id": str(number), "messages": messages} for number, messages in enumerate(changed)]
     record = gate([clause], rows)
     assert len(rows) > 20 and set(tally(record, clause["id"])) <= {"fail", "unknown", "error"}
+
+
+def replacements(value, odd):
+    """Each copy of a value that has one thing within it replaced."""
+    yield odd
+    if isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from ([*value[:index], changed, *value[index + 1 :]] for changed in replacements(item, odd))
+    elif isinstance(value, dict):
+        for key, inner in value.items():
+            yield from (value | {key: changed} for changed in replacements(inner, odd))
+
+
+def test_a_value_of_the_wrong_type_still_gives_a_run_that_can_be_stored(form):
+    for odd in (None, 7, True, "x", [], [[7]], {}, {"type": {"text": []}}):
+        for messages in replacements(written(form)[0], odd):
+            run = read_plain({"messages": messages})
+            assert msgspec.json.decode(msgspec.json.encode(run), type=Run).unread == run.unread
+            assert "calls" in run.missing or not run.unread
+            assert all(name == safe_name(name) for name in SpanMessages(messages, "assistant").unread)

@@ -103,7 +103,7 @@ def read_call(item: JsonObject, tool_type: str = "function") -> list[Piece]:
     if not (isinstance(name, str) and name.strip()):
         return unread or [Unread(item.get("type") or "tool_call", item)]
     arguments = parse_arguments(first_value(item, ARGUMENT_KEYS))
-    call = Call(name.strip(), arguments, id=id_of(item), type=tool_type)
+    call = Call(name.strip(), arguments, id=id_of(item), type=str(tool_type))
     answer = answer_in(item)
     has_ended = tool_type != "function" and item.get("status") == "completed"
     if has_ended or answer.failed or answer.result not in (None, ""):

@@ -9,7 +9,7 @@ def _read_cited_text(block: JsonObject) -> list[Piece]:
 
 
 def _read_guarded_text(block: JsonObject) -> list[Piece]:
-    return [block["text"]["text"]] if block.get("text") else []
+    return [Nested(block["text"]["text"])] if block.get("text") else []
 
 
 FORM = Form(

@@ -2,7 +2,7 @@
 
 from gatewright.runs.json_values import JsonObject
 from gatewright.runs.messages.forms.openai_chat import read_tool_call
-from gatewright.runs.messages.pieces import Answer, Form, Piece, read_call, read_result
+from gatewright.runs.messages.pieces import Answer, Form, Piece, id_of, read_call, read_result, read_text
 from gatewright.runs.run import Call
 
 CODE_TOOL = "code_execution"
@@ -28,15 +28,15 @@ def _read_server_call(call: JsonObject) -> list[Piece]:
 
 
 def _read_code(code: JsonObject) -> list[Piece]:
-    return [Call(CODE_TOOL, {"code": code["code"]}, id=code.get("id"), type=CODE_TOOL)]
+    return [Call(CODE_TOOL, {"code": code["code"]}, id=id_of(code), type=CODE_TOOL)]
 
 
 def _read_code_result(result: JsonObject) -> list[Piece]:
-    return [Answer(result.get("id"), CODE_TOOL, result.get("output"), failed=result["outcome"] != "OUTCOME_OK")]
+    return [Answer(id_of(result), CODE_TOOL, result.get("output"), failed=result["outcome"] != "OUTCOME_OK")]
 
 
 def _read_transcription(transcription: JsonObject) -> list[Piece]:
-    return [transcription.get("text") or ""]
+    return read_text({"text": transcription.get("text")})
 
 
 FORM = Form(

@@ -17,13 +17,13 @@ def _read_approval_request(item: JsonObject) -> list[Piece]:
 
 
 def _read_approval_response(item: JsonObject) -> list[Piece]:
-    return [Approval(item["approval_request_id"], approved=bool(item["approve"]))]
+    return [Approval(str(item["approval_request_id"]), approved=bool(item["approve"]))]
 
 
 def _read_mcp_call(item: JsonObject) -> list[Piece]:
     """Read an MCP call. One that names a request for approval is that request's call, carried out."""
     if request_id := item.get("approval_request_id"):
-        return [Approval(request_id, approved=True), *read_hosted_call(item)]
+        return [Approval(str(request_id), approved=True), *read_hosted_call(item)]
     return read_hosted_call(item)
 
 

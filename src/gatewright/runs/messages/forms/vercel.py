@@ -66,7 +66,7 @@ def _read_error(part: JsonObject) -> list[Piece]:
 
 
 def _read_approval(part: JsonObject) -> list[Piece]:
-    return [Approval(part["approvalId"], approved=bool(part["approved"]))]
+    return [Approval(str(part["approvalId"]), approved=bool(part["approved"]))]
 
 
 def _read_invocation(part: JsonObject) -> list[Piece]:
