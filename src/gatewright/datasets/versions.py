@@ -134,7 +134,7 @@ class Versions:
         text = self.store.get(self.text_key)
         if text is None or (latest and text == as_jsonl(latest.cases)):
             return latest
-        text_digest = cases_digest(self.cases_in(text))
+        text_digest = cases_digest(self.cases_in(text, is_stored=True))
         if latest and text_digest == latest.manifest.digest and not CONFLICT_MARKS.search(text):
             return latest
         may_lag = was_publishing or self._markers()
@@ -154,10 +154,10 @@ class Versions:
             raise InputError(f"There is no dataset or file `{self.name}`. {suggest(self.name, names)}")
         return dataset
 
-    def cases_in(self, text: bytes) -> list[Case]:
+    def cases_in(self, text: bytes, *, is_stored: bool = False) -> list[Case]:
         """Read the cases in the text of `cases.jsonl`. Both sides of a merge conflict are kept."""
         path = Path(self.store.locate(self.text_key))
-        return distinct(to_cases(json_rows(CONFLICT_MARKS.sub(b"", text), path), path), path)
+        return distinct(to_cases(json_rows(CONFLICT_MARKS.sub(b"", text), path), path, is_stored=is_stored), path)
 
     def publish(
         self, change: Callable[[list[Case]], list[Case]], reviewer: str, note: str | None, *, sealing: bool = False

@@ -9,6 +9,7 @@ from gatewright.datasets.formats.readers import QUERY_ALIASES, READERS, Cells, R
 from gatewright.errors import InputError, quoted
 from gatewright.runs import Case, Json, JsonObject, case_from_row, parse_messages, parse_result
 from gatewright.runs.case import CASE_FIELDS
+from gatewright.runs.messages import read_messages
 from gatewright.store.text import read_bytes
 
 ALIASES = {
@@ -40,14 +41,15 @@ def read_cases(path: Path) -> list[Case]:
     return cases
 
 
-def to_cases(rows: Rows, path: Path) -> list[Case]:
-    return [to_case(row, path, line) for line, row in rows]
+def to_cases(rows: Rows, path: Path, *, is_stored: bool = False) -> list[Case]:
+    """Make a case of each row. Messages that could hide a call are refused, unless a version holds them already."""
+    return [to_case(row, path, line, is_stored=is_stored) for line, row in rows]
 
 
-def to_case(row: Json, path: Path, line: int | None = None) -> Case:
+def to_case(row: Json, path: Path, line: int | None = None, *, is_stored: bool = False) -> Case:
     """Make a case of one row. `path` and `line` are for error messages."""
     try:
-        return _checked_case(row)
+        return _checked_case(row, is_stored)
     except InputError as error:
         raise InputError(error.problem, path, line) from None
 
@@ -61,13 +63,14 @@ def distinct(cases: Iterable[Case], path: Path) -> list[Case]:
     return list(by_id.values())
 
 
-def _checked_case(row: Json) -> Case:
+def _checked_case(row: Json, is_stored: bool) -> Case:
     if isinstance(row, str):
         row = {"query": row}
     if not isinstance(row, dict):
         raise InputError("A case must be an object with a `query`.")
     case = case_from_row(_fields(row))
-    if case.messages and not any(message.role == "user" for message in parse_messages(case.messages)):
+    messages = read_messages(case.messages or []).messages if is_stored else parse_messages(case.messages or [])
+    if case.messages and not any(message.role == "user" for message in messages):
         raise InputError("`messages` has no user turn to run. Add one.")
     if not ((case.query or "").strip() or case.messages or case.turns):
         filled = ", ".join(name for name, value in row.items() if value)
