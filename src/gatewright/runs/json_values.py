@@ -2,6 +2,9 @@
 
 import ast
 import hashlib
+import json
+import math
+import re
 import warnings
 from typing import Any, TypeAlias
 
@@ -13,6 +16,49 @@ JsonObject: TypeAlias = dict[str, Json]
 
 _decode = msgspec.json.Decoder().decode
 _encode_sorted = msgspec.json.Encoder(order="sorted").encode
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def decode_json(data: bytes | str) -> Json:
+    """Decode JSON as other programs really write it. Raise ValueError if it is not JSON.
+
+    Half of a surrogate pair becomes U+FFFD. NaN and Infinity become null. A number that is too large for Python to
+    hold or print stays as its text. So the value can always be encoded again.
+    """
+    try:
+        return _decode(data)
+    except (ValueError, RecursionError) as error:
+        problem = str(error)
+    try:
+        text = data if isinstance(data, str) else data.decode(errors="surrogatepass")
+        return _without_surrogates(_decode_leniently(text))
+    except (ValueError, RecursionError):
+        raise ValueError(problem) from None
+
+
+def _integer(digits: str) -> int | str:
+    try:
+        return int(digits)
+    except ValueError:
+        return digits
+
+
+def _float(digits: str) -> float | str:
+    number = float(digits)
+    return number if math.isfinite(number) else digits
+
+
+_decode_leniently = json.JSONDecoder(parse_int=_integer, parse_float=_float, parse_constant=lambda _: None).decode
+
+
+def _without_surrogates(value: Json) -> Json:
+    if isinstance(value, str):
+        return _SURROGATE.sub("\ufffd", value)
+    if isinstance(value, list):
+        return [_without_surrogates(item) for item in value]
+    if isinstance(value, dict):
+        return {_without_surrogates(key): _without_surrogates(item) for key, item in value.items()}
+    return value
 
 
 def digest(value: object) -> str:

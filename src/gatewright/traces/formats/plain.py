@@ -54,10 +54,30 @@ class _Row(msgspec.Struct, gc=False):
 
 
 RUN_FIELDS = frozenset(_Row.__struct_fields__)
+MESSAGE_TYPES = {"human", "ai", "AIMessageChunk", "system", "tool", "function"}
+"""The types of LangChain's messages, which have no role."""
+ITEM_TYPES = ("_call", "_call_output", "reasoning", "mcp_list_tools", "_approval_request", "_approval_response")
+"""The endings of the types of the Responses API's items that have no role."""
 
 
 def is_plain(document: JsonObject) -> bool:
     return "messages" in document or "response" in document or "case_id" in document
+
+
+def is_message(item: JsonObject) -> bool:
+    """Say whether an object is one chat message, in any form, and not a whole run or a span."""
+    if "messages" in item or "case_id" in item:
+        return False
+    if "role" in item:
+        return True
+    kind = item.get("type")
+    if not isinstance(kind, str):
+        return False
+    if kind == "constructor":
+        return "messages" in (item.get("id") or ())
+    if kind in MESSAGE_TYPES:
+        return "content" in item or "data" in item
+    return kind.endswith(ITEM_TYPES)
 
 
 def read_plain(document: JsonObject) -> Run:
