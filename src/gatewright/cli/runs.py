@@ -6,6 +6,7 @@ from gatewright.project.inputs import runs_in
 from gatewright.reports.escaping import printable
 from gatewright.runs import Run, Usage
 from gatewright.runs.json_values import as_text
+from gatewright.runs.run import HANDOFF
 
 RUN_FIELDS = (
     "trace_id",
@@ -44,6 +45,7 @@ def _json_fields(run: Run) -> dict[str, object]:
         "usage": run.usage or Usage(),
         "scores": run.scores,
         "missing": run.missing,
+        "unread": run.unread,
         "error": run.error,
     }
 
@@ -54,6 +56,13 @@ def _run_lines(run: Run) -> list[str]:
         if message.text and message.role != "system":
             lines.append(f"  {message.role}: {message.text}")
         for call in message.calls:
-            lines.append(f"  step {call.step} ({CALL_ENDINGS[call.ok]}): {call.name} {as_text(call.args)}")
-    facts = {"route": run.route, "scores": run.scores, "not recorded": ", ".join(run.missing), "error": run.error}
+            label = "handoff" if call.type == HANDOFF else f"step {call.step}"
+            lines.append(f"  {label} ({CALL_ENDINGS[call.ok]}): {call.name} {as_text(call.args)}")
+    facts = {
+        "route": run.route,
+        "scores": run.scores,
+        "not recorded": ", ".join(run.missing),
+        "not understood": ", ".join(run.unread),
+        "error": run.error,
+    }
     return lines + [f"  {name}: {as_text(value)}" for name, value in facts.items() if value]

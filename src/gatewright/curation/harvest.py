@@ -21,7 +21,7 @@ from gatewright.runs import Run, digest, input_id
 from gatewright.runs.replay import observed, runnable_case
 from gatewright.scoring.scorer import Scorer
 from gatewright.store import Store, keys
-from gatewright.traces.reader import CONTENT_OFF
+from gatewright.traces.reader import BlindRuns
 from gatewright.traces.sources.base import TraceSource
 
 LONGEST_HARVEST = timedelta(hours=1)
@@ -91,10 +91,13 @@ def take_sample(
     scorer = Scorer(project, contract, quoting=False) if contract else None
     seen = set() if wanted.again else _seen_keys(project.work)
     sample, sampler = HarvestSample(), Sampler(limit)
+    blind = BlindRuns()
     for run in source.read_all(sample.problems.append, since=wanted.since, last_read=_last_read(project.work)):
         key = _key_of(run)
         if reason := _why_left_for_later(run, wanted, key in seen):
             sample.dropped[reason] += 1
+            if reason == "no_content":
+                blind.add(run)
             continue
         sample.seen_keys += key
         pick = ranked(run, scorer.violated(scorer.check(run)) if scorer else ())
@@ -103,7 +106,7 @@ def take_sample(
         else:
             sampler.offer(pick)
     if sample.dropped.keys() == {"no_content"} and not sample.seen_keys:
-        raise InputError(f"The {CONTENT_OFF}")
+        raise blind.problems()[0]
     sample.picks = sampler.chosen(_known_questions(project))
     sample.dropped += sampler.dropped
     return sample

@@ -1,13 +1,13 @@
 """Reads the runs in files, whatever their format."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
-from gatewright.errors import InputError
+from gatewright.errors import InputError, quoted
 from gatewright.runs import Run, Source
 from gatewright.store.remote import url_of
 from gatewright.traces.assembly.stitcher import Stitcher
@@ -22,6 +22,33 @@ CONTENT_OFF = (
     "traces hold no messages, so content capture is off. Set OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=true "
     "(for Microsoft Agent Framework, ENABLE_SENSITIVE_DATA=true); if content goes to log records, give those too."
 )
+MAX_UNREAD_NAMES = 10
+
+
+class BlindRuns:
+    """Counts the runs that show no messages, to say why: their content was not captured, or was not understood."""
+
+    def __init__(self) -> None:
+        self._uncaptured: Counter[str | None] = Counter()
+        self._not_understood: Counter[str | None] = Counter()
+        """The number of runs of each kind, by their file."""
+        self._unread: dict[str, None] = {}
+
+    def add(self, run: Run) -> None:
+        counts = self._not_understood if run.unread else self._uncaptured
+        counts[run.source.path if run.source else None] += 1
+        self._unread.update(dict.fromkeys(run.unread))
+
+    def problems(self) -> list[InputError]:
+        """Return a problem for each of the two causes that occurred. It names the first file that has it."""
+        names = quoted(", ".join(list(self._unread)[:MAX_UNREAD_NAMES]))
+        not_understood = f"traces hold content that is not read: {names}. Record it under the GenAI convention's keys."
+        problems = []
+        for counts, cause in ((self._not_understood, not_understood), (self._uncaptured, CONTENT_OFF)):
+            if counts:
+                others = f" They are in this file and {len(counts) - 1} more." if len(counts) > 1 else ""
+                problems.append(InputError(f"{counts.total()} {cause}{others}", next(iter(counts))))
+        return problems
 
 
 class Trace(Struct, gc=False):
@@ -59,14 +86,16 @@ def read_runs(paths: Iterable[str | Path], on_problem: OnProblem, mapper: Mapper
     """
     paths = list(paths)
     problems: list[InputError] = []
-    run_count = trace_count = blind_count = 0
+    run_count = trace_count = 0
+    blind = BlindRuns()
     stitcher = Stitcher()
     for batch in read_shards(plan_shards([Piece(str(path)) for path in expand(paths)]), mapper):
         problems += [InputError(*problem) for problem in batch.problems]
         traced = [run for trace in batch.traces for run in trace.runs]
         run_count += len(traced) + len(batch.recorded)
         trace_count += len(batch.traces)
-        blind_count += sum(map(is_blind, traced))
+        for run in filter(is_blind, traced):
+            blind.add(run)
         if run_count:  # Until there is a run, problems are held back: the first may be the error.
             for problem in problems:
                 on_problem(problem)
@@ -76,8 +105,8 @@ def read_runs(paths: Iterable[str | Path], on_problem: OnProblem, mapper: Mapper
     yield from stitcher.rest()
     if not run_count:
         raise problems[0] if problems else InputError(_no_runs_message(trace_count), paths[0])
-    if blind_count:
-        on_problem(InputError(f"{blind_count} {CONTENT_OFF}", paths[0]))
+    for problem in blind.problems():
+        on_problem(problem)
 
 
 def _no_runs_message(trace_count: int) -> str:

@@ -2,6 +2,7 @@
 
 import base64
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Literal
@@ -11,6 +12,12 @@ from msgspec import UNSET, Struct
 from gatewright.runs import Json, JsonObject
 
 Attributes = JsonObject
+SCRUBBED = re.compile(
+    r"""["']?(?:[\[<_*{(]+ ?(?:redacted|scrubbed|filtered|masked|hidden|omitted|removed)\b[^\]>]*[\]>*})]+"""
+    r"""|_*redacted_*|\*{3,})["']?""",
+    re.IGNORECASE,
+)
+"""What instrumentations and collectors put in the place of a value that they hide."""
 
 
 class Event(Struct, gc=False):
@@ -40,6 +47,8 @@ class Span(Struct, gc=False):
     """This span only adds to another with the same id, as a log record does."""
     entry: bool = False
     """The span's parent is in another service, so the span is the root of what this service did."""
+    dropped: bool = False
+    """Some of the span's attributes or events were dropped, as an SDK does beyond its limits."""
 
 
 class Activity(Struct, gc=False):
@@ -66,6 +75,30 @@ class Activity(Struct, gc=False):
     agent: str | None = None
     version: Json = None
     conversation: Json = None
+    stage: str | None = None
+    """The stage of a tool's call, such as `start`, where each stage has a span of its own."""
+    unread: Sequence[str] = ()
+    """The signs that the span is an agent's, a model's or a tool's work that was not understood."""
+
+
+def is_scrubbed(value: Json) -> bool:
+    """Say whether a whole value is only a mark that it was hidden."""
+    return isinstance(value, str) and len(value) < 100 and SCRUBBED.fullmatch(value) is not None
+
+
+def token_count(value: Json) -> int:
+    """Read a count of tokens. What is not a number counts as 0."""
+    try:
+        return int(value or 0)
+    except (ValueError, TypeError, OverflowError):
+        return 0
+
+
+def with_cached(input_tokens: Json, cached: int, output_tokens: Json, total: Json) -> Json:
+    """Return the input tokens with the cached ones, which are added if the figures show that they were kept apart."""
+    given = token_count(input_tokens)
+    is_apart = cached > given or token_count(total) == given + cached + token_count(output_tokens)
+    return given + cached if cached and is_apart else input_tokens
 
 
 def score_event(name: Json, value: Json) -> Event:

@@ -7,8 +7,9 @@ from msgspec import UNSET
 
 from gatewright.runs import Call, Json, Message, parse_arguments
 from gatewright.runs.messages import record_result
+from gatewright.runs.run import HANDOFF
 from gatewright.traces.assembly.messages import tool_output
-from gatewright.traces.spans import Activity, Span
+from gatewright.traces.spans import Activity, Span, is_scrubbed
 
 PLAIN_TOOLS = ("function", "functiontool", "tool", "")
 """The names that frameworks give the type of an ordinary function tool."""
@@ -40,7 +41,7 @@ def join_tools(timeline: list[TimedMessage], tools: list[Activity], models: list
     step: _Step | None = None
     for tool in tools:
         args = None if tool.args is None else parse_arguments(tool.args)
-        call = _pop_matching(unmatched, tool.call_id, tool.name, args)
+        call = pop_matching(unmatched, tool.call_id, tool.name, args)
         if call is None:
             call = Call(str(tool.name), id=tool.call_id)
             models_before = sum(model.span.start <= tool.span.start for model in models)
@@ -58,8 +59,38 @@ def join_results(calls: list[Call], answered: Iterable[Call]) -> None:
     for other in answered:
         if other.id in known_ids and all(call.id != other.id for call in waiting):
             continue  # This is a call that has its result already.
-        if call := _pop_matching(waiting, other.id, other.name, other.args):
+        if call := pop_matching(waiting, other.id, other.name, other.args):
             call.result, call.ok, call.error = other.result, other.ok, other.error
+
+
+def fuller_arguments(first: Json, second: Json) -> Json:
+    """Return the fuller of two accounts of a call's arguments. Where both are whole, the first stands."""
+    if second is None or first == second or is_scrubbed(second):
+        return first
+    if not isinstance(first, dict) or not first:
+        return second
+    if not (isinstance(second, dict) and first.keys() <= second.keys()):  # The second may be in a wrapper.
+        return first
+    return second | {key: value for key, value in first.items() if not _is_part_of(value, second[key])}
+
+
+def _is_part_of(value: Json, whole: Json) -> bool:
+    """Say whether a value is another one that was scrubbed or cut short."""
+    if not isinstance(value, str) or is_scrubbed(whole):
+        return False
+    return is_scrubbed(value) or (isinstance(whole, str) and whole.startswith(value.removesuffix("...")))
+
+
+def number_steps(messages: list[Message]) -> None:
+    """Give the calls of each message a step. A handoff uses up no number, but shares that of the next calls."""
+    step = 1
+    for message in messages:
+        uses_a_tool = False
+        for call in message.calls:
+            call.step = step
+            uses_a_tool = uses_a_tool or call.type != HANDOFF
+        if uses_a_tool:
+            step += 1
 
 
 def lacks_result(call: Call) -> bool:
@@ -76,7 +107,7 @@ def failure_of(span: Span) -> str | None:
     return span.error.partition("\n")[0]
 
 
-def _pop_matching(calls: list[Call], call_id: str | None, name: str | None, args: Json) -> Call | None:
+def pop_matching(calls: list[Call], call_id: str | None, name: str | None, args: Json) -> Call | None:
     """Take out the first call with the id. Where an id is lacking, go by the name and, if possible, the arguments."""
     if call_id:
         for index, call in enumerate(calls):
@@ -100,8 +131,7 @@ def _same_arguments(asked: Json, given: Json) -> bool:
 
 
 def _fill_from_span(call: Call, tool: Activity, args: Json) -> None:
-    if not isinstance(call.args, dict) and args is not None:
-        call.args = args
+    call.args = fuller_arguments(call.args, args)
     error = failure_of(tool.span)
     if tool.result is not UNSET:
         result, failed = tool_output(tool.result)

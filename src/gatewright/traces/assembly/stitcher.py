@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from gatewright.runs import Run
 from gatewright.runs.run import Gap, total_usage
+from gatewright.traces.assembly.handoffs import tool_calls
 
 MAX_REMEMBERED = 10_000
 """How many conversations, and how many unanswered runs, are kept in memory."""
@@ -29,7 +30,7 @@ class Stitcher:
             if self._unanswered:
                 self._absorb_earlier_traces(run)
             if is_unanswered(run) and not are_whole:
-                key = run.query, run.messages[-1].calls[0].id
+                key = run.query, tool_calls(run.messages[-1])[0].id
                 if key in self._unanswered:
                     yield self._unanswered.pop(key)
                 self._unanswered[key] = run
@@ -57,12 +58,15 @@ class Stitcher:
 
     def _absorb_earlier_traces(self, run: Run) -> None:
         """Drop each held run whose last call this run answers. This run takes over its usage and its start."""
-        for call in run.calls or ():
+        for call in (call for message in run.messages for call in message.calls):
             if call.ok is None:
                 continue
             if earlier := self._unanswered.pop((run.query, call.id), None):
                 run.usage = total_usage([earlier.usage, run.usage])
                 run.time = earlier.time
+                run.unread = list(dict.fromkeys([*earlier.unread, *run.unread]))
+                if run.unread and "calls" not in run.missing:
+                    run.missing.append("calls")
                 run.metadata["earlier_traces"] = [*earlier.metadata.get("earlier_traces", ()), earlier.trace_id]
 
     def _with_history(self, run: Run) -> Run:
@@ -88,7 +92,7 @@ class Stitcher:
 
 def is_unanswered(run: Run) -> bool:
     """Say whether a run ends with the model asking for tools, and nothing after."""
-    calls = run.messages[-1].calls if run.messages else None
+    calls = tool_calls(run.messages[-1]) if run.messages else None
     return bool(calls and calls[0].id and run.error is None and all(call.ok is None for call in calls))
 
 

@@ -3,23 +3,34 @@
 from itertools import pairwise
 
 from gatewright.runs import Run
-from gatewright.traces.assembly.messages import SpanMessages
-from gatewright.traces.assembly.turn import END_OF_TIME, TurnSpans, read_turn
-from gatewright.traces.conventions import activity_of
+from gatewright.traces.assembly.repeats import merge_repeats
+from gatewright.traces.assembly.session import is_at_rest, session_runs
+from gatewright.traces.assembly.turn import read_turn
+from gatewright.traces.assembly.turn_spans import END_OF_TIME, TurnSpans
+from gatewright.traces.conventions import activity_of, agentcore
+from gatewright.traces.formats.claude import is_session
 from gatewright.traces.spans import Activity, Span
 
 
 def runs_of(spans: list[Span]) -> list[Run]:
-    """Return a trace's runs. There are none if no span is an agent's, a model's or a tool's."""
+    """Return a trace's runs. There are none if no span is, or seems to be, an agent's, a model's or a tool's."""
+    if is_session(spans):
+        return session_runs(spans)
     by_id = {span.id: activity_of(span) for span in _with_additions(spans)}
     activities = sorted(by_id.values(), key=_outermost_first)
-    if not any(activity.kind for activity in activities):
+    if not any(activity.kind or activity.unread for activity in activities):
         return []
     whole = TurnSpans(activities)
+    absent_parents = set()
     for activity in activities:
         if activity.kind or activity.input_tokens:
-            _place(activity, _ancestors(activity, by_id), whole)
-    whole.models = [model for model in whole.models if model.span.id not in whole.duplicate_ids]
+            ancestors = _ancestors(activity, by_id)
+            _place(activity, ancestors, whole)
+            top = (ancestors[-1] if ancestors else activity).span
+            absent_parents.add(None if top.entry else top.parent)
+    # All the work may hang from one span that another service holds. Work that hangs from several has lost a link.
+    whole.has_lost_spans = len(absent_parents) > 1 or any(_is_stray_content(span, by_id) for span in spans)
+    merge_repeats(whole)
     if not whole.models and not whole.tools and len(whole.agents) > 1:
         # azure-ai-projects records each model call as an agent's span.
         whole.models = [agent for agent in whole.agents if agent.input_tokens and agent.outputs]
@@ -30,6 +41,8 @@ def runs_of(spans: list[Span]) -> list[Run]:
 
 def has_root(spans: list[Span]) -> bool:
     """Say whether a trace's root span has arrived and has ended."""
+    if is_session(spans):
+        return is_at_rest(spans)
     return any(not span.addition and (span.entry or not span.parent) and _has_ended(span, spans) for span in spans)
 
 
@@ -45,10 +58,25 @@ def _with_additions(spans: list[Span]) -> list[Span]:
         if part.addition and part.id in by_id:
             span = by_id[part.id]
             span.attributes = span.attributes | part.attributes
-            span.events = [*span.events, *part.events]
+            for event in part.events:
+                if agentcore.is_moved_content(event):
+                    agentcore.restore(span, event)
+                else:
+                    span.events = [*span.events, event]
             span.end = span.end or part.end
             span.error = span.error or part.error
     return list(by_id.values())
+
+
+def _is_stray_content(span: Span, by_id: dict[str, Activity]) -> bool:
+    """Say whether an addition holds messages or arguments for a span that never arrived."""
+    if not span.addition or span.id in by_id:
+        return False
+    return bool(span.attributes) or any(
+        agentcore.is_moved_content(event)
+        or event.name in ("gen_ai.choice", "gen_ai.client.inference.operation.details")
+        for event in span.events
+    )
 
 
 def _outermost_first(activity: Activity) -> tuple[int, int, str]:
@@ -66,22 +94,18 @@ def _ancestors(activity: Activity, by_id: dict[str, Activity]) -> list[Activity]
 
 
 def _place(activity: Activity, ancestors: list[Activity], turn: TurnSpans) -> None:
-    """Sort an activity into the turn. Where instrumentations are layered, one thing has a span from each."""
+    """Sort an activity into the turn."""
     nearest = next((other for other in ancestors if other.kind), None)
+    if nearest is not None:
+        turn.owners[activity.span.id] = nearest
     if activity.input_tokens:
         _place_tokens(activity, ancestors, turn)
     if any(other.kind == "tool" for other in ancestors):
         turn.in_tool_ids.add(activity.span.id)
     if activity.kind == "model":
-        if nearest is not None and nearest.kind == "model":
-            turn.duplicate_ids.add(_duplicate(activity, ancestors, turn).span.id)
         turn.models.append(activity)
     elif activity.kind == "tool":
-        if nearest is not None and nearest.kind == "tool" and nearest.name == activity.name:
-            nearest.args = nearest.args or activity.args
-            nearest.result = nearest.result or activity.result
-        else:
-            turn.tools.append(activity)
+        turn.tools.append(activity)
     elif activity.kind == "agent" and activity.span.id not in turn.in_tool_ids:
         turn.agents.append(activity)
 
@@ -94,12 +118,6 @@ def _place_tokens(activity: Activity, ancestors: list[Activity], turn: TurnSpans
         is_beyond_tool = is_beyond_tool or ancestor.kind == "tool"
         if not (is_beyond_tool and ancestor.kind == "model"):
             turn.subtotal_ids.add(ancestor.span.id)
-
-
-def _duplicate(inner: Activity, ancestors: list[Activity], turn: TurnSpans) -> Activity:
-    """Choose which of two spans of one model call to leave out: the inner one, unless only it has the output."""
-    outer = next((a for a in ancestors if a.kind == "model" and a.span.id not in turn.duplicate_ids), None)
-    return outer if outer and inner.outputs and not outer.outputs else inner
 
 
 def _turns(whole: TurnSpans) -> list[TurnSpans]:
@@ -119,5 +137,5 @@ def _opens_a_turn(model: Activity, earlier: Activity, whole: TurnSpans) -> bool:
     said = whole.said_by(earlier)
     if not said or not said[-1].text or any(message.calls for message in said):
         return False
-    before, user, after = SpanMessages(model.inputs, "user").last_turn()
+    before, user, after = whole.input_of(model).last_turn()
     return bool(user and not after and before and before[-1].text == said[-1].text)

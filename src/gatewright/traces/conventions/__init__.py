@@ -6,11 +6,24 @@ A convention's `read` fills in what it knows of an activity, and leaves alone wh
 
 from collections.abc import Callable
 
-from gatewright.traces.conventions import adk, events, exports, genai, openinference, openllmetry, vercel
-from gatewright.traces.spans import Activity, Span
+from msgspec import UNSET
+
+from gatewright.traces.conventions import (
+    adk,
+    events,
+    exports,
+    genai,
+    mlflow,
+    openinference,
+    openllmetry,
+    unknown,
+    vercel,
+)
+from gatewright.traces.spans import Activity, Span, is_scrubbed
 
 CONVENTIONS: tuple[tuple[frozenset[str], Callable[[Activity], None]], ...] = tuple(
-    (convention.MARKS, convention.read) for convention in (genai, adk, openinference, openllmetry, vercel, exports)
+    (convention.MARKS, convention.read)
+    for convention in (genai, adk, openinference, openllmetry, vercel, exports, mlflow)
 )
 """A convention is asked only about spans that have one of its marking attributes."""
 _OTHER_MARKS = frozenset[str]().union(*(marks for marks, _ in CONVENTIONS[1:]))
@@ -27,4 +40,28 @@ def activity_of(span: Span) -> Activity:
             read(activity)
     if span.events:
         events.read(activity)
+    if activity.kind:
+        _forget_what_is_hidden(activity)
+    elif not genai.is_summary(span):
+        activity.unread = unknown.unknown_work(activity)
+    if activity.kind == "agent" and "tool.name" in keys:
+        activity.unread = ["tool.name"]
     return activity
+
+
+def _forget_what_is_hidden(activity: Activity) -> None:
+    """Treat a scrubbed attribute as absent, and likewise a prompt of which some messages may have been dropped."""
+    if activity.kind == "tool":
+        if is_scrubbed(activity.args):
+            activity.args = None
+        if is_scrubbed(activity.result):
+            activity.result = UNSET
+        return
+    if is_scrubbed(activity.inputs) or (activity.span.dropped and not isinstance(activity.inputs, str)):
+        activity.inputs = None
+    if is_scrubbed(activity.outputs):
+        activity.outputs = None
+    if activity.query and is_scrubbed(activity.query):
+        activity.query = None
+    if activity.reply and is_scrubbed(activity.reply):
+        activity.reply = None

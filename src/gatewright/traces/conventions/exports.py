@@ -5,10 +5,11 @@ from typing import Literal
 from msgspec import UNSET
 
 from gatewright.runs import Json, JsonObject, parse_result
+from gatewright.traces.conventions.unknown import HARMLESS_KINDS
 from gatewright.traces.spans import Activity, Span
 
 MARKS = frozenset({"export.kind", "export.input", "export.output"})
-QUERY_KEYS = ("task", "query", "question", "prompt", "input")
+QUERY_KEYS = ("task", "query", "question", "prompt", "input", "user_input", "user_message", "user_query")
 REPLY_KEYS = ("output", "answer", "response", "result")
 
 
@@ -25,7 +26,8 @@ def read(activity: Activity) -> None:
         if isinstance(given, dict) and given.keys() == {"input"}:
             given = given["input"]
         activity.name = activity.name or activity.span.name
-        activity.args = activity.args or given
+        if not activity.args and given is not None:
+            activity.args = given
         if activity.result is UNSET and returned is not None:
             activity.result = answer
     elif activity.kind:
@@ -44,11 +46,17 @@ def read_payloads(activity: Activity, given: Json, returned: Json) -> None:
         activity.outputs = activity.outputs or returned
 
 
+def query_in(payload: Json) -> str | None:
+    """Return the user's words in a step's input, if it is text or an object with a usual key for them."""
+    return _text_or_messages(payload, QUERY_KEYS)[0]
+
+
 def _implied_kind(span: Span, answer: Json) -> Literal["tool", "agent"] | None:
     """Say what a span of no stated kind is: a tool's if it returned a tool message, or else an agent's if a root."""
     if isinstance(answer, dict) and answer.get("type") == "tool":
         return "tool"
-    return None if span.parent else "agent"
+    is_known = str(span.attributes.get("export.type") or "span").lower() in HARMLESS_KINDS["export.type"]
+    return "agent" if is_known and not span.parent else None
 
 
 def _read_tokens(activity: Activity, returned: Json) -> None:

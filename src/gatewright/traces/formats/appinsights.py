@@ -61,7 +61,7 @@ def from_csv(text: str) -> list[Span]:
     day_first = not any(re.search(r"[AP]M$|^\d+/(1[3-9]|[23]\d)/", row[name]) for row, name in times)
     for row, name in times:
         row[name] = _portal_time(row[name], day_first)
-    return [span for row in rows for span in spans(row) or ()]
+    return [span for row in rows for span in _spans_of_row(row)] if rows and spans(rows[0]) is not None else []
 
 
 def _portal_time(text: str, day_first: bool) -> datetime | str:
@@ -109,6 +109,8 @@ def _spans_of_row(row: JsonObject) -> Iterator[Span]:
         yield Span(plain_id(row["TraceId"]), row["SpanId"], attributes=content, addition=True)
     elif "OperationId" in row:
         yield _span(row) if "Id" in row else _event_span(row)
+    elif "gen_ai." in str(row.get("Properties")):
+        raise ValueError("a row of an agent's work names no trace")
 
 
 def _span(row: JsonObject) -> Span:

@@ -1,20 +1,31 @@
 """Finds what a line or a whole file holds: spans, recorded runs, or a problem that quotes none of it."""
 
 import codecs
-import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
-
-import msgspec
 
 from gatewright.errors import InputError, quoted
 from gatewright.runs import Json, JsonObject, Run
+from gatewright.runs.json_values import decode_json
 from gatewright.store.text import decode
-from gatewright.traces.formats import appinsights, jaeger, langfuse, langsmith, otlp, sdk
-from gatewright.traces.formats.plain import is_plain, read_plain
+from gatewright.traces.formats import (
+    appinsights,
+    claude,
+    cloudwatch,
+    inspect_ai,
+    jaeger,
+    langfuse,
+    langsmith,
+    mlflow,
+    otlp,
+    phoenix,
+    sdk,
+)
+from gatewright.traces.formats.plain import is_message, is_plain, read_plain
 from gatewright.traces.formats.plugins import PluginReader
 from gatewright.traces.formats.tau import is_tau, is_tau2, read_tau, read_tau2
-from gatewright.traces.sources.files import BINARY_SUFFIXES, documents, suffix_of
+from gatewright.traces.sources.files import ARCHIVE_SUFFIX, BINARY_SUFFIXES, documents, lines_of, open_file, suffix_of
 from gatewright.traces.spans import Span
 
 Decoded = list[Span] | Run | str
@@ -25,7 +36,10 @@ SPAN_FORMATS: tuple[Callable[[JsonObject], Iterable[Span] | None], ...] = (
     appinsights.spans,
     langfuse.spans,
     langsmith.spans,
+    phoenix.spans,
     sdk.spans,
+    cloudwatch.spans,
+    claude.spans,
 )
 """Each takes a JSON document and gives its spans, or None if the document is not in its format."""
 MALFORMED = (ValueError, TypeError, KeyError, AttributeError, IndexError, OverflowError, RecursionError)
@@ -36,22 +50,16 @@ OTHER_KINDS = {
     "scenario": "a list of expectations",
 }
 """What an object that is no run seems to be, by a key that it has."""
-STRING_OR_NON_NUMBER = re.compile(rb'("(?:\\.|[^"\\])*")|-?Infinity|NaN')
-
-_decode = msgspec.json.Decoder().decode
 
 
 def decode_line(line: bytes, readers: Sequence[PluginReader]) -> Iterable[Decoded]:
     line = line.removeprefix(codecs.BOM_UTF8)
-    try:
-        if not readers and line.startswith((b'{"resourceSpans"', b'{"resourceLogs"')):
+    if not readers and line.startswith((b'{"resourceSpans"', b'{"resourceLogs"')):
+        with suppress(ValueError, RecursionError):  # The slower way mends an odd value, or says what is wrong.
             return (otlp.from_json(line),)
-        return _decode_document(_decode(line), readers) if line.strip() else ()
+    try:
+        return _decode_document(decode_json(line), readers) if line.strip() else ()
     except (ValueError, RecursionError) as error:
-        if b"NaN" in line or b"Infinity" in line:  # Python writes them, though JSON has neither.
-            with_nulls = STRING_OR_NON_NUMBER.sub(lambda match: match[1] or b"null", line)
-            if with_nulls != line:
-                return decode_line(with_nulls, readers)
         return (f"This is not valid JSON in UTF-8, or is cut off ({str(error)[:100]}). Mend or remove it.",)
 
 
@@ -61,6 +69,8 @@ def decode_file(data: bytes, path: Path, readers: Sequence[PluginReader]) -> Ite
     try:
         if suffix in BINARY_SUFFIXES:
             yield 1, otlp.from_protobuf(data)
+        elif suffix == ARCHIVE_SUFFIX:
+            yield from ((1, decoded) for decoded in inspect_ai.read_archive(data))
         elif suffix == ".csv":
             yield 1, appinsights.from_csv(decode(data, path)) or "This is not a CSV export of Application Insights."
         else:
@@ -69,6 +79,14 @@ def decode_file(data: bytes, path: Path, readers: Sequence[PluginReader]) -> Ite
         yield error.line or 1, error.problem
     except MALFORMED as error:
         yield 1, f"This {suffix} file is damaged ({type(error).__name__}). Export it again."
+
+
+def is_session_log(path: Path) -> bool:
+    """Say whether a file of lines is a Claude session's log, in which a line means little without those before it."""
+    with open_file(path) as file, suppress(*MALFORMED):
+        first = next((line for line in lines_of(file, path) if line.strip()), b"").removeprefix(codecs.BOM_UTF8)
+        return b'"type"' in first and claude.spans(decode_json(first)) is not None
+    return False
 
 
 def trace_ids_in(contents: Iterable[Decoded]) -> set[str]:
@@ -85,9 +103,22 @@ def _decode_text(text: str, readers: Sequence[PluginReader]) -> Iterator[tuple[i
 
 
 def _decode_document(document: Json, readers: Sequence[PluginReader]) -> list[Decoded]:
-    if isinstance(document, list):
-        return [decoded for item in document for decoded in _decode_object(item, readers)]
-    return _decode_object(document, readers)
+    if not isinstance(document, list):
+        return _decode_object(document, readers)
+    if _is_conversation(document):
+        return _decode_object({"messages": document}, readers)
+    return [decoded for item in document for decoded in _decode_item(item, readers)]
+
+
+def _decode_item(item: Json, readers: Sequence[PluginReader]) -> list[Decoded]:
+    if isinstance(item, list) and _is_conversation(item):
+        item = {"messages": item}
+    return _decode_object(item, readers)
+
+
+def _is_conversation(items: list[Json]) -> bool:
+    """Say whether a list is one run's messages. A later item of an unknown form is for the reader of messages."""
+    return bool(items) and isinstance(items[0], dict) and is_message(items[0]) and "traceId" not in items[0]
 
 
 def _decode_object(document: Json, readers: Sequence[PluginReader]) -> list[Decoded]:
@@ -101,9 +132,14 @@ def _decode_object(document: Json, readers: Sequence[PluginReader]) -> list[Deco
         contents = _read_built_in(document)
         if contents is not None:
             return contents
+        items = (
+            cloudwatch.wrapped_records(document)
+            or document.get("spans")
+            or document.get("data")
+            or document.get("traces")
+        )
     except MALFORMED as error:
         return [f"This export is not in the form that it seems to have ({type(error).__name__})."]
-    items = document.get("spans") or document.get("data")
     if isinstance(items, list) and items:
         return [decoded for item in items for decoded in _decode_object(item, readers)]
     kind = _apparent_kind(document)
@@ -112,12 +148,17 @@ def _decode_object(document: Json, readers: Sequence[PluginReader]) -> list[Deco
 
 def _read_built_in(document: JsonObject) -> list[Decoded] | None:
     """Read a document in the first built-in format that it is in. Return None if it is in none."""
+    if "trace_metadata" in document or "info" in document:  # MLflow's rows have a `response`, as plain runs do.
+        if (traced := mlflow.spans(document)) is not None:
+            return [traced]
     if is_plain(document):
         return [read_plain(document)]
     if is_tau(document):
         return [read_tau(document)]
     if is_tau2(document):
         return list(read_tau2(document))
+    if inspect_ai.is_log(document):
+        return list(inspect_ai.read_log(document))
     for read_spans in SPAN_FORMATS:
         if (spans := read_spans(document)) is not None:
             return [list(spans)]

@@ -27,6 +27,7 @@ def _span(span: JsonObject, processes: JsonObject) -> Span:
         events=[Event(fields.get("event", ""), fields) for fields in logs],
         error=(tags.get("otel.status_description") or "error") if failed else None,
         resource=_attributes(process.get("tags")) | {"service.name": process.get("serviceName")},
+        dropped=bool(tags.get("otel.dropped_attributes_count") or tags.get("otel.dropped_events_count")),
     )
 
 

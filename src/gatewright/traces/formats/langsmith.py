@@ -12,6 +12,7 @@ def spans(document: JsonObject) -> list[Span] | None:
     extra = document.get("extra") or {}
     metadata = extra.get("metadata") or {}
     exported = {
+        "export.type": document.get("run_type"),
         "export.kind": KINDS.get(document.get("run_type", "")),
         "export.input": document.get("inputs"),
         "export.output": document.get("outputs"),
@@ -34,4 +35,11 @@ def spans(document: JsonObject) -> list[Span] | None:
         error=document.get("error") or None,
         addition=document.get("operation") == "patch",
     )
-    return [span, *(inner for child in document.get("child_runs") or () for inner in spans(child) or ())]
+    return [span, *(inner for child in document.get("child_runs") or () for inner in _child_spans(child))]
+
+
+def _child_spans(child: JsonObject) -> list[Span]:
+    inner = spans(child)
+    if inner is None:
+        raise ValueError("a child is not a run")
+    return inner

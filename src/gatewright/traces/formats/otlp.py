@@ -16,8 +16,8 @@ REMOTE_PARENT = 0x300
 
 class _Value(Struct, rename="camel", gc=False):
     string_value: str | None = None
-    int_value: int | None = None
-    double_value: float | None = None
+    int_value: int | str | None = None
+    double_value: float | str | None = None
     bool_value: bool | None = None
     array_value: "_List | None" = None
     kvlist_value: "_Map | None" = None
@@ -63,14 +63,22 @@ class _Record(Struct, rename="camel", gc=False):
     status: _Status | None = None
     body: _Value | None = None
     flags: int = 0
+    dropped_attributes_count: int = 0
+    dropped_events_count: int = 0
 
 
-class _Scope(Struct, rename="camel", gc=False):
+class _Scope(Struct, rename="camel", forbid_unknown_fields=True, gc=False):
+    """The records of one instrumentation. An unknown key is refused, here and in a resource, as it may hold spans."""
+
+    scope: Json = None
+    instrumentation_library: Json = None
+    schema_url: Json = None
     spans: list[_Record] = []
     log_records: list[_Record] = []
 
 
-class _Resource(Struct, rename="camel", gc=False):
+class _Resource(Struct, rename="camel", forbid_unknown_fields=True, gc=False):
+    schema_url: Json = None
     resource: _Named | None = None
     scope_spans: list[_Scope] = []
     instrumentation_library_spans: list[_Scope] = []
@@ -136,6 +144,8 @@ def _spans(export: _Export) -> Iterator[Span]:
 
 
 def _span(record: _Record, resource: Attributes) -> Span:
+    if not (record.trace_id and record.span_id):
+        raise ValueError("a span has no id")
     status = record.status
     parent = record.parent_span_id or None
     return Span(
@@ -150,6 +160,7 @@ def _span(record: _Record, resource: Attributes) -> Span:
         error=(status.message or "error") if status and status.code in (2, "STATUS_CODE_ERROR") else None,
         resource=resource,
         entry=record.flags & REMOTE_PARENT == REMOTE_PARENT,
+        dropped=bool(record.dropped_attributes_count or record.dropped_events_count),
     )
 
 
@@ -168,7 +179,10 @@ def _json_value(value: _Value | None) -> Json:
     if value is None:
         return None
     if value.int_value is not None:
-        return value.int_value
+        try:
+            return int(value.int_value)
+        except ValueError:  # It has more digits than Python converts.
+            return value.int_value
     if value.array_value is not None:
         return [_json_value(item) for item in value.array_value.values]
     if value.kvlist_value is not None:

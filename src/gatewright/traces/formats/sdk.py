@@ -23,5 +23,6 @@ def spans(document: JsonObject) -> list[Span] | None:
         events=[Event(event.get("name") or event["event_name"], event.get("attributes") or {}) for event in events],
         error=(status.get("description") or "error") if failed else None,
         resource=resource.get("attributes", resource),
+        dropped=bool(document.get("dropped_attributes") or document.get("dropped_events")),
     )
     return [span]

@@ -9,10 +9,10 @@ from datetime import datetime
 from pathlib import Path
 from typing import IO
 
-import msgspec
-
 from gatewright.errors import InputError
 from gatewright.runs import Run, digest
+from gatewright.runs.json_values import decode_json
+from gatewright.traces.formats.detect import is_session_log
 from gatewright.traces.formats.plugins import installed_readers, load_readers
 from gatewright.traces.reader import Mapper, Trace, TraceBatch, read_runs, read_shards
 from gatewright.traces.sources.base import FileRange, Mark, ReadPosition
@@ -120,7 +120,10 @@ class FileSource:
             return None  # It is still being written.
         if not reached_end:
             self.has_backlog = True
-        return piece if piece.start != piece.end else None
+        if piece.start == piece.end:
+            return None
+        # A session's turns are told apart by their number, so its log is read from the start each time.
+        return Piece(piece.path, 0, piece.end) if piece.start and is_session_log(path) else piece
 
 
 def _traces_in(batch: TraceBatch) -> list[Trace]:
@@ -165,7 +168,7 @@ def _fingerprint(path: Path) -> str | None:
 def _is_whole(line: bytes) -> bool:
     """Say whether a line is fully written: it has its line break, or else it is valid JSON."""
     with suppress(ValueError, RecursionError):
-        return line.endswith(b"\n") or msgspec.json.decode(line, type=msgspec.Raw) is not None
+        return line.endswith(b"\n") or decode_json(line) is not None
     return False
 
 

@@ -12,14 +12,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, cast
 
-import msgspec
-
 from gatewright.errors import InputError, quoted
 from gatewright.runs import Json
+from gatewright.runs.json_values import decode_json
+from gatewright.store.remote import url_of
 from gatewright.traces.sources.remote import matching, open_raw
 
 BINARY_SUFFIXES = (".pb", ".binpb", ".proto", ".protobuf")
-SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", *BINARY_SUFFIXES)
+ARCHIVE_SUFFIX = ".eval"
+SUFFIXES = (".json", ".jsonl", ".ndjson", ".csv", ARCHIVE_SUFFIX, *BINARY_SUFFIXES)
 ROTATED = re.compile(r"(?:[.-]\d[\d-]*)?(?:\.gz)?$")
 """What log rotation and compression add to the end of a file's name."""
 LARGEST = 512 * 2**20
@@ -43,9 +44,19 @@ def expand(paths: Iterable[str | Path]) -> list[Path]:
         if not matches:
             raise InputError("There is no such file. Check the path.", given)
         for path, below in matches.items():
-            inside = [path] if below is None else [file for file in below if _is_data(file.relative_to(path))]
+            if below is None:
+                inside = [path, *_sub_agent_logs(path)]
+            else:
+                inside = [file for file in below if _is_data(file.relative_to(path))]
             files.update((file.resolve(), file) for file in inside)
     return list(files.values())
+
+
+def _sub_agent_logs(path: Path) -> list[Path]:
+    """Return the logs that Claude keeps for a session's sub-agents, in a folder beside the session's own log."""
+    if path.suffix != ".jsonl" or url_of(str(path)):
+        return []
+    return sorted((path.with_suffix("") / "subagents").rglob("agent-*.jsonl"))
 
 
 def _is_data(path: Path) -> bool:
@@ -88,7 +99,7 @@ def lines_of(file: IO[bytes], path: Path) -> Iterator[bytes]:
 
 def is_lines(path: Path) -> bool:
     """Say whether the file can be read a line at a time. If not, it is read whole."""
-    if suffix_of(path) in (".csv", *BINARY_SUFFIXES):
+    if suffix_of(path) in (".csv", ARCHIVE_SUFFIX, *BINARY_SUFFIXES):
         return False
     with open_file(path) as file:
         start = file.read(4096)
@@ -99,11 +110,11 @@ def is_lines(path: Path) -> bool:
 def documents(text: str) -> Iterator[tuple[int, Json | ValueError]]:
     """Yield each JSON value in the text, after its line. What is not JSON, up to the next value, is a ValueError."""
     try:
-        yield 1, msgspec.json.decode(text)
+        yield 1, decode_json(text)
         return
     except (ValueError, RecursionError):
         pass
-    decode = json.JSONDecoder().raw_decode
+    find_end = json.JSONDecoder(parse_int=str).raw_decode
     line = 1
     counted_to = 0
     position = len(text) - len(text.lstrip())
@@ -111,7 +122,8 @@ def documents(text: str) -> Iterator[tuple[int, Json | ValueError]]:
         line += text.count("\n", counted_to, position)
         counted_to = position
         try:
-            value, end = decode(text, position)
+            _, end = find_end(text, position)
+            value = decode_json(text[position:end])
             following = NOT_SPACE.search(text, end)
         except (ValueError, RecursionError) as error:
             value = ValueError(getattr(error, "msg", "it is nested too deeply"))

@@ -12,7 +12,7 @@ from typing import IO
 
 from msgspec import Struct, field
 
-from gatewright.traces.formats.detect import decode_file, decode_line, trace_ids_in
+from gatewright.traces.formats.detect import decode_file, decode_line, is_session_log, trace_ids_in
 from gatewright.traces.formats.plugins import PluginReader, installed_readers, load_readers
 from gatewright.traces.sources.files import is_lines, lines_of, open_file, read_whole
 from gatewright.traces.sources.remote import file_status
@@ -23,7 +23,16 @@ MIN_SHARDS = 4
 """Input of up to this many shards is read as one, because starting processes would cost more than it saves."""
 COMPRESSION = 8
 """Roughly how much a gzipped file grows. Reading one means decompressing up to the place, so its shards are larger."""
-ID_KEYS = (b"traceId", b"traceID", b"trace_id", b"ai.operation.id", b"OperationId", b"operation_Id", b"TraceId")
+ID_KEYS = (
+    b"traceId",
+    b"traceID",
+    b"trace_id",
+    b"ai.operation.id",
+    b"OperationId",
+    b"operation_Id",
+    b"TraceId",
+    b"context.trace_id",
+)
 """The keys under which the built-in formats keep a trace's id."""
 ID_PATTERNS = [re.compile(b'"' + re.escape(key) + rb'" ?: ?"([^"]+)"') for key in ID_KEYS]
 
@@ -113,6 +122,8 @@ def _scan(whole: Piece, readers: list[PluginReader]) -> Iterator[tuple[Piece, in
     """Yield each line of a piece, or all of a file that is read whole, with its length and the traces that it names."""
     path = Path(whole.path)
     by_line = is_lines(path)
+    # Only a plugin knows where its format keeps a trace's id, and a session's calls may mention other traces' ids.
+    must_decode = bool(readers) or (by_line and is_session_log(path))
     with open_file(path) as file:
         if not by_line:
             data = read_whole(file, path)
@@ -120,8 +131,9 @@ def _scan(whole: Piece, readers: list[PluginReader]) -> Iterator[tuple[Piece, in
             return
         finder = _IdFinder()
         for piece, line in lines_in(whole, file, path):
-            # Only a plugin knows where its format keeps a trace's id, so with one installed each line is decoded.
-            ids = trace_ids_in(decode_line(line, readers)) if readers else finder.trace_ids(line)
+            ids = trace_ids_in(decode_line(line, readers)) if must_decode else finder.trace_ids(line)
+            if not ids and b'traceId\\"' in line:  # CloudWatch's log events hold their records as text.
+                ids = trace_ids_in(decode_line(line, readers))
             yield piece, len(line), ids
 
 

@@ -1,0 +1,105 @@
+"""Works out what a turn's spans do not show. Calls count as complete only where something shows that they are."""
+
+from msgspec import UNSET
+
+from gatewright.runs import Run
+from gatewright.runs.run import Gap
+from gatewright.traces.assembly.handoffs import tool_calls
+from gatewright.traces.assembly.metadata import is_response_id
+from gatewright.traces.assembly.opening import Opening
+from gatewright.traces.assembly.turn_spans import END_OF_TIME, TurnSpans
+from gatewright.traces.conventions.unknown import content_keys, tool_named_by
+from gatewright.traces.spans import Activity
+
+FINISH_KEYS = ("gen_ai.response.finish_reasons", "llm.finish_reason", "ai.response.finishReason")
+PLAIN_ENDINGS = {"stop", "end_turn", "stop_sequence"}
+"""The reasons that a model gives for ending an answer in which it asks for no tool."""
+
+
+def mark_gaps(run: Run, turn: TurnSpans, opening: Opening, *, has_reply: bool) -> None:
+    """Fill in a run's `unread` and `missing`."""
+    own_models = turn.own_models()
+    has_query = run.query is not None
+    has_root = any(activity.span.entry or not activity.span.parent for activity in turn.activities)
+    has_end = bool(has_root or turn.agents or (has_reply and not tool_calls(run.messages[-1])))
+    run.unread = _unread(run, turn, has_content=has_query or has_reply)
+    continues_a_response = bool(own_models) and is_response_id(own_models[0].conversation)
+    gaps: dict[Gap, bool] = {
+        "query": not has_query,
+        "reply": not has_reply,
+        "calls": bool(run.unread) or not _shows_every_call(run, turn, has_end=has_end),
+        "history": continues_a_response or not opening.is_history_whole,
+        "end": not has_end,
+    }
+    run.missing = [gap for gap, is_absent in gaps.items() if is_absent]
+
+
+def _unread(run: Run, turn: TurnSpans, *, has_content: bool) -> list[str]:
+    """Name the spans, keys and parts of messages that were not understood."""
+    names = [*turn.unread]
+    for activity in turn.models or turn.agents:
+        if activity.outputs:
+            names += turn.output_of(activity).unread
+        elif activity.kind == "model" and has_content and not activity.inputs:
+            names += content_keys(activity)
+    for activity in turn.activities:
+        if activity.unread and not _only_mentions_a_call(activity, run):
+            names += activity.unread
+        if not has_content and activity.kind and _gave_nothing(activity):
+            names += content_keys(activity)
+    return list(dict.fromkeys(names))
+
+
+def _gave_nothing(activity: Activity) -> bool:
+    return not (activity.inputs or activity.outputs) and activity.args is None and activity.result is UNSET
+
+
+def _only_mentions_a_call(activity: Activity, run: Run) -> bool:
+    """Say whether a span is about a tool whose call is known, as one for its approval or its transport is."""
+    name = tool_named_by(activity)
+    attributes = activity.span.attributes
+    return all(key in attributes for key in activity.unread) and any(
+        call.name == name for message in run.messages for call in message.calls
+    )
+
+
+def _shows_every_call(run: Run, turn: TurnSpans, *, has_end: bool) -> bool:
+    """Say whether the models' outputs, or else the tools' spans, can be trusted to hold all the calls."""
+    if turn.has_lost_spans and has_end:
+        return False
+    speakers = [activity for activity in turn.models or turn.agents if activity.outputs]
+    unclear = [model for model in turn.models if not _is_whole(model, turn) and (model.outputs or not model.span.error)]
+    has_output = any(turn.output_of(speaker).messages for speaker in speakers)
+    if has_output and not unclear and all(_is_whole(speaker, turn) for speaker in speakers):
+        return True
+    if not turn.tools:
+        return bool(run.error) and not speakers
+    if any(activity.span.dropped for activity in turn.activities if activity.kind):
+        return False
+    return all(_has_stand_in(model, turn) for model in unclear)
+
+
+def _is_whole(activity: Activity, turn: TurnSpans) -> bool:
+    """Say whether an output was recorded in full. One that is spread over attributes or events may have lost some."""
+    if not activity.outputs or (activity.span.dropped and not isinstance(activity.outputs, str)):
+        return False
+    return not turn.output_of(activity).is_cut
+
+
+def _has_stand_in(model: Activity, turn: TurnSpans) -> bool:
+    """Say whether something else shows what a model asked for, when its output does not."""
+    is_inner = model.span.id in turn.in_tool_ids
+    peers = (other for other in turn.models if is_inner or other.span.id not in turn.in_tool_ids)
+    following = next((other for other in peers if other is not model and other.span.start >= model.span.end), None)
+    until = following.span.start if following else END_OF_TIME
+    if _ended_plainly(model) or any(model.span.start <= tool.span.start <= until for tool in turn.tools):
+        return True
+    if following:
+        prompt = turn.input_of(following)
+        return bool(prompt.last_turn().after) and not prompt.is_cut
+    return any(agent.reply or _is_whole(agent, turn) for agent in turn.agents)
+
+
+def _ended_plainly(model: Activity) -> bool:
+    reasons = next(filter(None, map(model.span.attributes.get, FINISH_KEYS)), "")
+    return str(reasons).strip("[]()'\", ").lower() in PLAIN_ENDINGS
