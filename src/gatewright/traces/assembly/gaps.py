@@ -65,18 +65,23 @@ def _only_mentions_a_call(activity: Activity, run: Run) -> bool:
 
 def _shows_every_call(run: Run, turn: TurnSpans, *, has_end: bool) -> bool:
     """Say whether the models' outputs, or else the tools' spans, can be trusted to hold all the calls."""
-    if turn.has_lost_spans and has_end:
+    if turn.has_lost_work and has_end:
         return False
     speakers = [activity for activity in turn.models or turn.agents if activity.outputs]
     unclear = [model for model in turn.models if not _is_whole(model, turn) and (model.outputs or not model.span.error)]
-    has_output = any(turn.output_of(speaker).messages for speaker in speakers)
-    if has_output and not unclear and all(_is_whole(speaker, turn) for speaker in speakers):
+    outputs_are_whole = (
+        not unclear
+        and any(turn.output_of(speaker).messages for speaker in speakers)
+        and all(_is_whole(speaker, turn) for speaker in speakers)
+    )
+    if outputs_are_whole and turn.models:
         return True
-    if not turn.tools:
-        return bool(run.error) and not speakers
-    if any(activity.span.dropped for activity in turn.activities if activity.kind):
+    # An agent's output may be only its reply, so from here the calls rest on every tool's span having arrived whole.
+    if (turn.has_lost_links and has_end) or any(activity.span.dropped for activity in turn.activities if activity.kind):
         return False
-    return all(_has_stand_in(model, turn) for model in unclear)
+    if turn.tools:
+        return all(_has_stand_in(model, turn) for model in unclear)
+    return outputs_are_whole or (bool(run.error) and not speakers)
 
 
 def _is_whole(activity: Activity, turn: TurnSpans) -> bool:

@@ -14,22 +14,23 @@ NAMELESS_RESULT = "a result whose call is not recorded"
 
 def add_retold_calls(timeline: list[TimedMessage], turn: TurnSpans, opening: Opening) -> None:
     """Add each call of this turn that a prompt or the agent's output retells, and that no other span has."""
-    if not turn.models:
-        return
-    first = turn.input_of(turn.models[0])
     earlier = [call for message in opening.history for call in message.calls]
-    if first.last_turn().user:
-        earlier += first.orphans
-    earlier_ids = {call.id for call in earlier if call.id}
+    for first in (*turn.models[:1], *turn.agents[:1]):
+        given = turn.inputs.get(first.span.id)
+        if given is not None and given.last_turn().user:  # A trimmed history may open with a result.
+            earlier += given.orphans
+    earlier_results = {(call.id, call.name) for call in earlier} | {(call.id, "") for call in earlier}
     for model in _with_fullest_prompts(turn.models):
         prompt = turn.input_of(model)
         if prompt.unread:
             turn.unread += unread_in_last_turn(prompt, model)
-        results = [] if prompt is first and earlier else [c for c in prompt.orphans if c.id not in earlier_ids]
+        results = [call for call in prompt.orphans if (call.id, call.name) not in earlier_results]
         _add_unknown(timeline, _since_query(prompt, opening.query), results, model.span.start, turn)
     for agent in turn.agents[:1]:
         if agent.outputs and agent.span.id not in turn.spanning_ids:
-            _add_unknown(timeline, turn.said_by(agent), [], turn.models[-1].span.start, turn)
+            results = [call for call in turn.output_of(agent).orphans if (call.id, call.name) not in earlier_results]
+            time = turn.models[-1].span.start if turn.models else agent.span.start
+            _add_unknown(timeline, turn.said_by(agent) if turn.models else [], results, time, turn)
 
 
 def _with_fullest_prompts(models: list[Activity]) -> list[Activity]:
@@ -63,41 +64,61 @@ def _add_unknown(
     steps = [message.calls for message in retold if message.calls]
     if not steps and not results:
         return
-    told = {id(call) for step in steps for call in step}
-    steps += [[result] for result in results if id(result) not in told]
-    places = {id(call): timed for timed in timeline for call in timed[1].calls}
-    known = _pair_with_known([call for step in steps for call in step], timeline)
-    for step in reversed(steps):
-        place = next((places[id(known[id(call)])] for call in step if id(call) in known), None)
-        new = [call for call in step if id(call) not in known]
-        if any(not call.name for call in new):
+    calls = [call for step in steps for call in step]
+    unmatched = [call for _, message in timeline for call in message.calls]
+    results = _without_known_calls(results, calls, unmatched)
+    known = _pair_with_known(calls, unmatched)
+    for result in results:
+        if _take_call_of(result, unmatched):
+            continue
+        if result.name:
+            steps.append([result])
+        else:
             turn.unread.append(NAMELESS_RESULT)
-            new = [call for call in new if call.name]
-        if place:
+    if len(known) == sum(map(len, steps)):
+        return
+    places = {id(call): timed for timed in timeline for call in timed[1].calls}
+    for step in reversed(steps):
+        new = [call for call in step if id(call) not in known]
+        if place := next((places[id(known[id(call)])] for call in step if id(call) in known), None):
             time = min(time, place[0])
             place[1].calls += new
-        elif new:
+        else:
             time -= 1
             timeline.append((time, Message("assistant", calls=new)))
 
 
-def _pair_with_known(retold: list[Call], timeline: list[TimedMessage]) -> dict[int, Call]:
-    """Return the known call for each retold one that has one, by the retold call's identity."""
-    unmatched = [call for _, message in timeline for call in message.calls]
+def _without_known_calls(results: list[Call], retold: list[Call], known: list[Call]) -> list[Call]:
+    """Leave out the results whose call has their id, or is retold under another id and so seems unanswered."""
+    ids = {call.id for call in known if call.id}
+    unanswered = [call for call in retold if call.ok is None]
+    lone = []
+    for result in results:
+        same = next((call for call in unanswered if result.name in ("", call.name)), None)
+        if same:
+            unanswered.remove(same)
+        elif result.id not in ids:
+            lone.append(result)
+    return lone
+
+
+def _take_call_of(result: Call, unmatched: list[Call]) -> bool:
+    """Take out a call that a result may answer where one of the two has no id. Say whether there was one."""
+    for index, call in enumerate(unmatched):
+        if result.name in ("", call.name) and not (call.id and result.id):
+            del unmatched[index]
+            return True
+    return False
+
+
+def _pair_with_known(retold: list[Call], unmatched: list[Call]) -> dict[int, Call]:
+    """Take the known call for each retold one out of `unmatched`. Return them by the retold call's identity."""
     known = {}
     for call in retold:
         if call.id and (same := pop_matching(unmatched, call.id, None, None)):
             known[id(call)] = same
             same.args = fuller_arguments(same.args, call.args)
     for call in retold:  # Some frameworks drop a call's id from a prompt, or give it a new one.
-        if id(call) in known:
-            continue
-        same = next((other for other in known.values() if call.id and other.id == call.id), None)
-        if (same and call.name in ("", same.name) and call.args in (None, same.args)) or (
-            call.name and (same := pop_matching(unmatched, None, call.name, call.args))
-        ):
+        if id(call) not in known and (same := pop_matching(unmatched, None, call.name, call.args)):
             known[id(call)] = same
-        elif not call.name and (same := next((c for c in unmatched if not (c.id and call.id)), None)):
-            known[id(call)] = same
-            unmatched.remove(same)
     return known

@@ -103,7 +103,7 @@ def _response_id(activity: Activity) -> object:
 
 
 def _are_layers(first: Span, second: Span) -> bool:
-    """Say whether two spans look like two instrumentations' records: one lasts throughout the other, by another name."""
+    """Say whether two spans seem to be of two instrumentations: one lasts throughout the other, by another name."""
     return first.name != second.name and (_lasts_throughout(first, second) or _lasts_throughout(second, first))
 
 

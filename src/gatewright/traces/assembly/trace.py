@@ -21,15 +21,16 @@ def runs_of(spans: list[Span]) -> list[Run]:
     if not any(activity.kind or activity.unread for activity in activities):
         return []
     whole = TurnSpans(activities)
-    absent_parents = set()
+    # All the spans may hang from one that another service holds. Spans that hang from several have lost a link.
+    tops = {None if a.span.entry else a.span.parent for a in activities if a.span.parent not in by_id}
+    whole.has_lost_links = len(tops) > 1
+    whole.has_lost_work = any(_is_stray_content(span, by_id) for span in spans if span.addition)
     for activity in activities:
         if activity.kind or activity.input_tokens:
             ancestors = _ancestors(activity, by_id)
             _place(activity, ancestors, whole)
-            top = (ancestors[-1] if ancestors else activity).span
-            absent_parents.add(None if top.entry else top.parent)
-    # All the work may hang from one span that another service holds. Work that hangs from several has lost a link.
-    whole.has_lost_spans = len(absent_parents) > 1 or any(_is_stray_content(span, by_id) for span in spans)
+            if whole.has_lost_links and _is_cut_off(activity, ancestors):
+                whole.has_lost_work = True
     merge_repeats(whole)
     if not whole.models and not whole.tools and len(whole.agents) > 1:
         # azure-ai-projects records each model call as an agent's span.
@@ -68,9 +69,15 @@ def _with_additions(spans: list[Span]) -> list[Span]:
     return list(by_id.values())
 
 
+def _is_cut_off(activity: Activity, ancestors: list[Activity]) -> bool:
+    """Say whether a model call or a tool hangs from an absent span, with no agent between."""
+    top = (ancestors[-1] if ancestors else activity).span
+    return bool(top.parent) and not top.entry and all(other.kind != "agent" for other in (activity, *ancestors))
+
+
 def _is_stray_content(span: Span, by_id: dict[str, Activity]) -> bool:
     """Say whether an addition holds messages or arguments for a span that never arrived."""
-    if not span.addition or span.id in by_id:
+    if span.id in by_id:
         return False
     return bool(span.attributes) or any(
         agentcore.is_moved_content(event)

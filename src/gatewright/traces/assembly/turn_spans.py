@@ -29,8 +29,10 @@ class TurnSpans:
     """The ids of agents' spans that last for several turns."""
     owners: dict[str, Activity] = field(default_factory=dict)
     """The nearest agent, model call or tool that each span is part of, by the span's id."""
-    has_lost_spans: bool = False
-    """The trace refers to spans that are not in it."""
+    has_lost_links: bool = False
+    """Some span's parent is not in the trace, other than one that all the rest hang from."""
+    has_lost_work: bool = False
+    """The trace has a model call or a tool that is cut off from its agent, or content whose span is absent."""
     unread: list[str] = field(default_factory=list)
     """The names of what was not understood in the turn's prompts."""
     inputs: dict[str, SpanMessages] = field(default_factory=dict)

@@ -148,9 +148,8 @@ def _decode_object(document: Json, readers: Sequence[PluginReader]) -> list[Deco
 
 def _read_built_in(document: JsonObject) -> list[Decoded] | None:
     """Read a document in the first built-in format that it is in. Return None if it is in none."""
-    if "trace_metadata" in document or "info" in document:  # MLflow's rows have a `response`, as plain runs do.
-        if (traced := mlflow.spans(document)) is not None:
-            return [traced]
+    if traced := mlflow.spans(document):  # This comes first, because MLflow's rows have a `response` too.
+        return [traced]
     if is_plain(document):
         return [read_plain(document)]
     if is_tau(document):
