@@ -148,6 +148,7 @@ def test_a_result_with_no_call_and_no_name_leaves_the_calls_unknown():
         [agent(), chat(2, None, None), chat(3, None, None), tool(4)],
         [agent(returned=None), tool(2), chat(3, USER, '[{"role": "assistant", "par')],
         [agent(), chat(2, USER, "[REDACTED]")],
+        [agent(), chat(2, USER, {"shape": "unknown"}), chat(3, USER, DONE)],
     ],
 )
 def test_gaps_that_a_trace_shows_leave_the_calls_unknown(spans):
@@ -176,6 +177,8 @@ def test_harmless_spans_and_gaps_that_are_filled_leave_the_calls_known(spans):
         ({"gen_ai.operation.name": "do_action"}, "gen_ai.operation.name=do_action"),
         ({"openinference.span.kind": "ACTION"}, "openinference.span.kind=ACTION"),
         ({"tool.name": "wipe"}, "tool.name"),
+        ({"gen_ai.request.model": "m", "acme.response": "Wiping"}, "acme.response"),
+        ({"gen_ai.tool.name": "wipe", "acme.arguments": {"all": True}}, "acme.arguments"),
     ],
 )
 def test_work_that_is_not_understood_is_named(attributes, name):

@@ -18,6 +18,7 @@ SCRUBBED = re.compile(
     re.IGNORECASE,
 )
 """What instrumentations and collectors put in the place of a value that they hide."""
+LONGEST_MARK = 80
 
 
 class Event(Struct, gc=False):
@@ -83,7 +84,7 @@ class Activity(Struct, gc=False):
 
 def is_scrubbed(value: Json) -> bool:
     """Say whether a whole value is only a mark that it was hidden."""
-    return isinstance(value, str) and len(value) < 100 and SCRUBBED.fullmatch(value) is not None
+    return isinstance(value, str) and len(value) < LONGEST_MARK and SCRUBBED.fullmatch(value) is not None
 
 
 def token_count(value: Json) -> int:

@@ -1,5 +1,8 @@
 """Tells handoffs from the calls of real tools. A handoff stays among a message's calls, with a type of its own."""
 
+from bisect import insort
+from operator import itemgetter
+
 from gatewright.runs import Call, Message, Run
 from gatewright.runs.run import HANDOFF
 from gatewright.traces.assembly.calls import TimedMessage, failure_of
@@ -26,7 +29,7 @@ def mark_handoffs(run: Run, timeline: list[TimedMessage], turn: TurnSpans) -> No
             continue
         error = failure_of(activity.span)
         call = Call(_call_name(str(activity.name)), {}, ok=error is None, error=error, type=HANDOFF)
-        timeline.append((activity.span.start, Message("assistant", calls=[call])))
+        insort(timeline, (activity.span.start, Message("assistant", calls=[call])), key=itemgetter(0))
     run.route = run.handoffs[-1] if run.handoffs else None
 
 

@@ -1,10 +1,12 @@
 """Finds how a turn began: what the user said, and the conversation before it."""
 
+import functools
 from typing import NamedTuple
 
-from gatewright.runs import Json, Message, parse_result
+from gatewright.runs import Message, parse_result
 from gatewright.runs.json_values import as_text
 from gatewright.traces.assembly.messages import SpanMessages
+from gatewright.traces.assembly.metadata import is_response_id
 from gatewright.traces.assembly.turn_spans import END_OF_TIME, TurnSpans
 from gatewright.traces.conventions.exports import query_in
 from gatewright.traces.spans import Activity, is_scrubbed
@@ -23,22 +25,24 @@ class Opening(NamedTuple):
     is_history_whole: bool
 
 
-def read_opening(turn: TurnSpans) -> Opening:
+def read_opening(turn: TurnSpans, first_model: Activity | None) -> Opening:
     """Read the opening from the first model call's input, or else from an agent's span."""
-    first_models = turn.own_models()[:1]
+    first_models = [first_model] if first_model else []
     agents = _opening_agents(turn, first_models)
     history: list[Message] = []
     prompt = None
     earlier_calls = []
-    is_history_whole = not any(model.span.dropped and not model.inputs for model in first_models)
+    is_history_whole = first_model is None or _was_given_the_history(first_model)
     for activity in (*first_models, *agents):
         given = turn.input_of(activity)
         before, user, after = given.last_turn()
         if user is None and activity.kind == "agent" and not activity.query:
             before, user, _ = turn.output_of(activity).last_turn()
         if given.unread:
-            is_history_whole = is_history_whole and not before
-            turn.unread += unread_in_last_turn(given, activity)
+            in_last_turn = unread_in_last_turn(given, activity)
+            turn.unread += in_last_turn
+            if before or in_last_turn != given.unread:
+                is_history_whole = False
         if user and user.text:
             history = list(before)
             prompt = user.text
@@ -47,16 +51,23 @@ def read_opening(turn: TurnSpans) -> Opening:
     query = _users_words(turn, agents, prompt) or prompt
     instructions = next((a.instructions for a in (*first_models, *turn.agents) if a.instructions), None)
     if instructions and all(message.role != "system" for message in history):
-        history.insert(0, Message("system", _instructions_text(instructions)))
+        history.insert(0, Message("system", _instructions_text(as_text(instructions))))
     return Opening(history, None if is_scrubbed(query) else query, earlier_calls, is_history_whole)
+
+
+def _was_given_the_history(model: Activity) -> bool:
+    """Say whether a model call's span can hold the earlier turns: they were not dropped, nor kept by the service."""
+    return not (is_response_id(model.conversation) or (model.span.dropped and not model.inputs))
 
 
 def unread_in_last_turn(given: SpanMessages, activity: Activity) -> list[str]:
     """Return what was not understood in a prompt, less what lies in its earlier turns."""
+    if not given.unread:
+        return []
     items = parse_result(activity.inputs)
     if isinstance(items, dict):
         items = items.get("messages")
-    if not (given.unread and isinstance(items, list)):
+    if not isinstance(items, list):
         return given.unread
     for index in reversed(range(len(items))):
         if any(message.role == "user" for message in SpanMessages([items[index]], "system").messages):
@@ -100,7 +111,8 @@ def _template_input(turn: TurnSpans, prompt: str) -> str | None:
     return None
 
 
-def _instructions_text(value: Json) -> str:
+@functools.lru_cache(maxsize=64)
+def _instructions_text(value: str) -> str:
     parsed = parse_result(value)
     parts = parsed if isinstance(parsed, list) else [parsed]
     return "\n".join(as_text(p.get("content", p.get("text", p)) if isinstance(p, dict) else p) for p in parts)

@@ -6,6 +6,7 @@ from gatewright.runs import Call, Message
 from gatewright.traces.assembly.calls import TimedMessage, fuller_arguments, pop_matching
 from gatewright.traces.assembly.messages import SpanMessages
 from gatewright.traces.assembly.opening import Opening, unread_in_last_turn
+from gatewright.traces.assembly.skim import tells_only_of
 from gatewright.traces.assembly.turn_spans import TurnSpans
 from gatewright.traces.spans import Activity
 
@@ -15,26 +16,40 @@ NAMELESS_RESULT = "a result whose call is not recorded"
 def add_retold_calls(timeline: list[TimedMessage], turn: TurnSpans, opening: Opening) -> None:
     """Add each call of this turn that a prompt or the agent's output retells, and that no other span has."""
     earlier = [call for message in opening.history for call in message.calls]
-    for first in (*turn.models[:1], *turn.agents[:1]):
-        given = turn.inputs.get(first.span.id)
-        if given is not None and given.last_turn().user:  # A trimmed history may open with a result.
-            earlier += given.orphans
-    earlier_results = {(call.id, call.name) for call in earlier} | {(call.id, "") for call in earlier}
+    whole_ids = {call.id for _, said in timeline for call in said.calls if call.id and _has_arguments(call)}
+    whole_ids |= {call.id for call in earlier if call.id}
     for model in _with_fullest_prompts(turn.models):
-        prompt = turn.input_of(model)
-        if prompt.unread:
+        if not tells_only_of(model.inputs, whole_ids):
+            prompt = turn.input_of(model)
             turn.unread += unread_in_last_turn(prompt, model)
-        results = [call for call in prompt.orphans if (call.id, call.name) not in earlier_results]
-        _add_unknown(timeline, _since_query(prompt, opening.query), results, model.span.start, turn)
+            results = _new_results(prompt, earlier, turn)
+            _add_unknown(timeline, _since_query(prompt, opening.query), results, model.span.start, turn)
     for agent in turn.agents[:1]:
-        if agent.outputs and agent.span.id not in turn.spanning_ids:
-            results = [call for call in turn.output_of(agent).orphans if (call.id, call.name) not in earlier_results]
-            time = turn.models[-1].span.start if turn.models else agent.span.start
-            _add_unknown(timeline, turn.said_by(agent) if turn.models else [], results, time, turn)
+        if agent.outputs and agent.span.id not in turn.spanning_ids and not tells_only_of(agent.outputs, whole_ids):
+            results = _new_results(turn.output_of(agent), earlier, turn)
+            if turn.models:
+                _add_unknown(timeline, turn.said_by(agent), results, turn.models[-1].span.start, turn)
+            else:  # The timeline was made of this output.
+                _add_unknown(timeline, [], results, agent.span.start, turn)
+
+
+def _has_arguments(call: Call) -> bool:
+    return isinstance(call.args, dict) and bool(call.args)
+
+
+def _new_results(told: SpanMessages, earlier: list[Call], turn: TurnSpans) -> list[Call]:
+    """Return the results that come with no call, less those of earlier turns. A trimmed history may open with one."""
+    if not told.orphans:
+        return []
+    for first in (*turn.models[:1], *turn.agents[:1]):
+        if turn.input_of(first).last_turn().user:
+            earlier = earlier + turn.input_of(first).orphans
+    known = {(call.id, name) for call in earlier for name in (call.name, "")}
+    return [result for result in told.orphans if (result.id, result.name) not in known]
 
 
 def _with_fullest_prompts(models: list[Activity]) -> list[Activity]:
-    """Return the model calls whose prompt the next one does not repeat. Prompts are long, so few are decoded."""
+    """Return the model calls whose prompt the next one does not repeat."""
     return [
         model
         for model, following in zip_longest(models, models[1:])

@@ -12,12 +12,23 @@ from gatewright.traces.spans import Activity, Span, token_count
 
 def merge_repeats(turn: TurnSpans) -> None:
     """Leave one activity for each model call and each tool's call, and mark the token counts that repeat others."""
-    if len(turn.models) > 1:
+    if _may_repeat(turn.models, turn):
         turn.models = _distinct_models(_without_nested_models(turn), turn)
-    if turn.tools:
+    if _may_repeat(turn.tools, turn):
         turn.tools = _distinct_tools(turn)
     if len(turn.with_tokens) > 1:
         _mark_sums_beside_their_parts(turn)
+
+
+def _may_repeat(activities: list[Activity], turn: TurnSpans) -> bool:
+    """Say whether any of some activities of one kind overlap, are nested or are stages. In most traces, none do."""
+    end = 0
+    for activity in activities:
+        owner = turn.owners.get(activity.span.id)
+        if activity.span.start < end or activity.stage or (owner is not None and owner.kind == activity.kind):
+            return True
+        end = activity.span.end
+    return False
 
 
 def _without_nested_models(turn: TurnSpans) -> list[Activity]:

@@ -92,7 +92,9 @@ class Stitcher:
 
 def is_unanswered(run: Run) -> bool:
     """Say whether a run ends with the model asking for tools, and nothing after."""
-    calls = tool_calls(run.messages[-1]) if run.messages else None
+    if not (run.messages and run.messages[-1].calls):
+        return False
+    calls = tool_calls(run.messages[-1])
     return bool(calls and calls[0].id and run.error is None and all(call.ok is None for call in calls))
 
 

@@ -102,13 +102,13 @@ def _ancestors(activity: Activity, by_id: dict[str, Activity]) -> list[Activity]
 
 def _place(activity: Activity, ancestors: list[Activity], turn: TurnSpans) -> None:
     """Sort an activity into the turn."""
-    nearest = next((other for other in ancestors if other.kind), None)
-    if nearest is not None:
-        turn.owners[activity.span.id] = nearest
+    for ancestor in ancestors:
+        if ancestor.kind:
+            turn.owners.setdefault(activity.span.id, ancestor)
+        if ancestor.kind == "tool":
+            turn.in_tool_ids.add(activity.span.id)
     if activity.input_tokens:
         _place_tokens(activity, ancestors, turn)
-    if any(other.kind == "tool" for other in ancestors):
-        turn.in_tool_ids.add(activity.span.id)
     if activity.kind == "model":
         turn.models.append(activity)
     elif activity.kind == "tool":

@@ -23,12 +23,12 @@ from gatewright.traces.spans import Activity, is_scrubbed
 
 def read_turn(turn: TurnSpans) -> Run:
     own_models = turn.own_models()
-    opening = read_opening(turn)
+    opening = read_opening(turn, own_models[0] if own_models else None)
     run = Run(trace_id=turn.activities[0].span.trace_id, history=opening.history)
     timeline = _timeline(turn, opening)
     _complete_calls(turn, [call for _, message in timeline for call in message.calls])
     mark_handoffs(run, timeline, turn)
-    run.messages = [message for _, message in sorted(timeline, key=itemgetter(0))]
+    run.messages = [message for _, message in timeline]
     if opening.query:
         run.messages.insert(0, Message("user", opening.query))
     _take_out_final_answer(run)
@@ -50,7 +50,8 @@ def _timeline(turn: TurnSpans, opening: Opening) -> list[TimedMessage]:
         timeline = _timeline_from_agent(turn)
     join_tools(timeline, turn.tools, turn.models)
     add_retold_calls(timeline, turn, opening)
-    return sorted(timeline, key=itemgetter(0))
+    timeline.sort(key=itemgetter(0))
+    return timeline
 
 
 def _model_message(turn: TurnSpans, model: Activity) -> Message | None:

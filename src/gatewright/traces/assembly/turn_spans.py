@@ -38,6 +38,8 @@ class TurnSpans:
     inputs: dict[str, SpanMessages] = field(default_factory=dict)
     outputs: dict[str, SpanMessages] = field(default_factory=dict)
     """The inputs and outputs that have been decoded so far, by span id."""
+    said: dict[str, list[Message]] = field(default_factory=dict)
+    """What `said_by` has returned so far, by span id."""
 
     def input_of(self, activity: Activity) -> SpanMessages:
         if activity.span.id not in self.inputs:
@@ -51,7 +53,9 @@ class TurnSpans:
 
     def said_by(self, activity: Activity) -> list[Message]:
         """Return the messages in an activity's output that follow the user's last."""
-        return self.output_of(activity).last_turn().after
+        if activity.span.id not in self.said:
+            self.said[activity.span.id] = self.output_of(activity).last_turn().after
+        return self.said[activity.span.id]
 
     def own_models(self) -> list[Activity]:
         """Return the agent's own model calls, without those made inside a tool."""

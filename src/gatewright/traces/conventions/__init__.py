@@ -57,9 +57,11 @@ def _forget_what_is_hidden(activity: Activity) -> None:
         if is_scrubbed(activity.result):
             activity.result = UNSET
         return
-    if is_scrubbed(activity.inputs) or (activity.span.dropped and not isinstance(activity.inputs, str)):
+    if activity.span.dropped and not isinstance(activity.inputs, str):
         activity.inputs = None
-    if is_scrubbed(activity.outputs):
+    if activity.inputs and is_scrubbed(activity.inputs):
+        activity.inputs = None
+    if activity.outputs and is_scrubbed(activity.outputs):
         activity.outputs = None
     if activity.query and is_scrubbed(activity.query):
         activity.query = None

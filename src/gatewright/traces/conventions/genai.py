@@ -37,13 +37,14 @@ CACHE_WRITES = (
     "gen_ai.usage.cache_write_input_tokens",
 )
 _CACHE_KEYS = frozenset(CACHE_READS + CACHE_WRITES)
+_OTHER_CONTENT = frozenset({*OTHER_INPUTS, *OTHER_OUTPUTS, "gen_ai.response.tool_calls"})
 
 
 def read(activity: Activity) -> None:
     attributes = activity.span.attributes
     get = attributes.get
     operation = get("gen_ai.operation.name")
-    kind = OPERATIONS.get(str(operation).lower())
+    kind = OPERATIONS.get(operation.lower()) if isinstance(operation, str) else None
     activity.conversation = get("gen_ai.conversation.id") or get("gen_ai.thread.id") or get("session.id")
     if kind == "tool" or (operation is None and get("gen_ai.tool.name")):
         _read_tool(activity)
@@ -54,11 +55,11 @@ def read(activity: Activity) -> None:
     activity.definitions = get("gen_ai.tool.definitions")
     activity.input_tokens = get("gen_ai.usage.input_tokens") or get("gen_ai.usage.prompt_tokens")
     activity.output_tokens = get("gen_ai.usage.output_tokens") or get("gen_ai.usage.completion_tokens")
-    if not _CACHE_KEYS.isdisjoint(attributes):
+    if not attributes.keys().isdisjoint(_CACHE_KEYS):
         cached = token_count(_first(attributes, CACHE_READS)) + token_count(_first(attributes, CACHE_WRITES))
         total = get("gen_ai.usage.total_tokens")
         activity.input_tokens = with_cached(activity.input_tokens, cached, activity.output_tokens, total)
-    if not (activity.inputs and activity.outputs):
+    if not (activity.inputs and activity.outputs) and not attributes.keys().isdisjoint(_OTHER_CONTENT):
         activity.inputs = activity.inputs or _first(attributes, OTHER_INPUTS)
         activity.outputs = activity.outputs or _other_output(attributes)
     if kind == "model" or (operation is None and (activity.inputs or activity.outputs)):

@@ -3,6 +3,7 @@
 import re
 
 from gatewright.runs import Json
+from gatewright.traces.conventions import events, genai
 from gatewright.traces.spans import Activity, is_scrubbed
 
 HARMLESS_KINDS = {
@@ -36,13 +37,20 @@ MODEL_KEYS = frozenset(
     | {"llm.output_messages.0.message.role", "ai.response.toolCalls"}
 )
 """The attributes that hold a model's answer."""
-MARKS = frozenset(HARMLESS_KINDS) | CALL_KEYS | MODEL_KEYS
+MODEL_NAMES = frozenset({"gen_ai.request.model", "gen_ai.system", "gen_ai.provider.name", "llm.model_name"})
+MARKS = frozenset(HARMLESS_KINDS) | CALL_KEYS | MODEL_KEYS | MODEL_NAMES
 AI_PREFIXES = ("gen_ai.", "llm.", "tool.", "ai.")
 CONTENT_KEY = re.compile(
     r"(?:^|[._])(?:inputs?|outputs?|prompts?|completions?|messages?|content|text|arguments|args|result|response"
     r"|request|query|answer|reply|tool_calls)(?:\.value|\.body)?$",
     re.IGNORECASE,
 )
+READ_KEYS = frozenset(
+    {"gen_ai.input.messages", "input.value", "output.value", "export.input", "export.output", "ai.prompt.messages"}
+    | {"traceloop.entity.input", "traceloop.entity.output", *genai.OTHER_INPUTS, *genai.RESULTS}
+)
+READ_PREFIXES = ("llm.input_messages.", "gen_ai.prompt.", "gcp.vertex.agent.", "ai.toolCall.")
+"""The keys that a convention reads, on a span that it recognises. They are no news when other content is absent."""
 MAX_NAMES = 8
 
 
@@ -52,11 +60,15 @@ def unknown_work(activity: Activity) -> list[str]:
     if MARKS.isdisjoint(attributes):
         if activity.span.dropped and any(key.startswith(AI_PREFIXES) for key in attributes):
             return ["a span whose kind was dropped"]
+        if activity.span.name.startswith("execute_tool"):
+            return ["a tool's span with no attributes"]
         return []
     stated = {key: str(attributes[key]) for key in HARMLESS_KINDS if attributes.get(key)}
     names = [f"{key}={kind[:60]}" for key, kind in stated.items() if kind.lower() not in HARMLESS_KINDS[key]]
     if not stated:  # A harmless step may repeat the answer of a model call inside it.
         names += sorted(MODEL_KEYS.intersection(attributes))
+        if not names and not MODEL_NAMES.isdisjoint(attributes):
+            names = content_keys(activity)
     return names or sorted(CALL_KEYS.intersection(attributes))
 
 
@@ -70,7 +82,8 @@ def content_keys(activity: Activity) -> list[str]:
     span = activity.span
     keys = [key for key, value in span.attributes.items() if _is_content(key, value)]
     for event in span.events:
-        if event.name != "exception" and any(_is_content(key, value) for key, value in event.attributes.items()):
+        is_read = event.name in events.ROLES or event.name in ("exception", "gen_ai.choice")
+        if not is_read and any(_is_content(key, value) for key, value in event.attributes.items()):
             keys.append(event.name)
     return keys[:MAX_NAMES]
 
@@ -78,4 +91,6 @@ def content_keys(activity: Activity) -> list[str]:
 def _is_content(key: str, value: Json) -> bool:
     if not isinstance(value, str | list | dict) or not value or value in ("{}", "[]") or is_scrubbed(value):
         return False
-    return CONTENT_KEY.search(key) is not None and not key.startswith(("error.", "exception."))
+    if key in READ_KEYS or key.startswith((*READ_PREFIXES, "error.", "exception.")):
+        return False
+    return CONTENT_KEY.search(key) is not None

@@ -43,6 +43,10 @@ class _Named(Struct, gc=False):
     attributes: list[_Pair] = []
 
 
+class _Ignored(Struct, gc=False):
+    """An object that is passed over without being decoded."""
+
+
 class _Status(Struct, gc=False):
     code: int | str = 0
     message: str = ""
@@ -70,8 +74,8 @@ class _Record(Struct, rename="camel", gc=False):
 class _Scope(Struct, rename="camel", forbid_unknown_fields=True, gc=False):
     """The records of one instrumentation. An unknown key is refused, here and in a resource, as it may hold spans."""
 
-    scope: Json = None
-    instrumentation_library: Json = None
+    scope: _Ignored | None = None
+    instrumentation_library: _Ignored | None = None
     schema_url: Json = None
     spans: list[_Record] = []
     log_records: list[_Record] = []
@@ -156,11 +160,11 @@ def _span(record: _Record, resource: Attributes) -> Span:
         start=int(record.start_time_unix_nano),
         end=int(record.end_time_unix_nano),
         attributes=_attributes(record.attributes),
-        events=[Event(event.name, _attributes(event.attributes)) for event in record.events],
+        events=[Event(event.name, _attributes(event.attributes)) for event in record.events] if record.events else [],
         error=(status.message or "error") if status and status.code in (2, "STATUS_CODE_ERROR") else None,
         resource=resource,
         entry=record.flags & REMOTE_PARENT == REMOTE_PARENT,
-        dropped=bool(record.dropped_attributes_count or record.dropped_events_count),
+        dropped=record.dropped_attributes_count + record.dropped_events_count > 0,
     )
 
 
