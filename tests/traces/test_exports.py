@@ -153,6 +153,11 @@ def test_a_claude_stream_has_no_query():
     )
 
 
+def test_a_claude_stream_may_be_one_list():
+    (run,) = read(write_jsonl("output.json", [rows("stream.jsonl")]))
+    assert (run.reply, len(run.calls)) == ("All done.", 3)
+
+
 def test_a_claude_session_with_something_absent_or_unknown_has_unknown_calls():
     assert read(shutil.copy(EXPORTS / "session.jsonl", "alone.jsonl"))[0].calls is None
     records = rows("session.jsonl")

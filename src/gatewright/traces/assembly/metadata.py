@@ -22,7 +22,7 @@ def add_metadata(run: Run, activities: list[Activity], with_tokens: list[Activit
         run.agent_version = activity.version or run.agent_version
         run.conversation_id = activity.conversation or run.conversation_id
         definitions = activity.definitions or definitions
-        if activity.span.events or not LABELS.isdisjoint(activity.span.attributes):
+        if activity.span.events or not activity.span.attributes.keys().isdisjoint(LABELS):
             _add_labels(run, activity.span)
             _add_scores(run, activity.span)
     first = activities[0].span

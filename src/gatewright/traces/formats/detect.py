@@ -118,7 +118,9 @@ def _decode_item(item: Json, readers: Sequence[PluginReader]) -> list[Decoded]:
 
 def _is_conversation(items: list[Json]) -> bool:
     """Say whether a list is one run's messages. A later item of an unknown form is for the reader of messages."""
-    return bool(items) and isinstance(items[0], dict) and is_message(items[0]) and "traceId" not in items[0]
+    if not (items and isinstance(items[0], dict)):
+        return False
+    return is_message(items[0]) and items[0].keys().isdisjoint(("traceId", "subtype", "sessionId"))
 
 
 def _decode_object(document: Json, readers: Sequence[PluginReader]) -> list[Decoded]:
