@@ -11,7 +11,7 @@ from gatewright.agents.users import ScriptedUser, User
 from gatewright.endpoints.http import Unreachable
 from gatewright.endpoints.secrets import scrub
 from gatewright.endpoints.throttling import time_limit
-from gatewright.errors import SetupError
+from gatewright.errors import InputError, SetupError
 from gatewright.runs import Case, Message, Run, Usage, to_openai
 from gatewright.runs.messages import read_messages
 from gatewright.runs.run import total_usage
@@ -65,6 +65,8 @@ class Conversation:
         except (Exception, SystemExit, asyncio.CancelledError) as error:
             if _is_being_cancelled():
                 raise
+            if isinstance(error, InputError):  # The agent did answer, and what it returned may hide a call.
+                run.mark_unread(["answer"])
             agent_was_reached = len(run.messages) > 1 or not isinstance(error, Unreachable)
             run.error = f"No answer within {timeout:g} s." if stopwatch.expired else scrub(describe_error(error))
         finally:

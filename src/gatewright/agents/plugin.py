@@ -47,6 +47,8 @@ class PluginAgent(Agent):
             for call in message.calls:
                 call.args = parse_arguments(call.args)
         run.error = _error_of(run)
+        if run.history:
+            run.mark_unread(["history"])
         return run
 
     def identity(self) -> Json:
@@ -95,6 +97,8 @@ def _error_of(run: Run) -> str | None:
     """Return the error that a run reports, or else why it is no answer. Its calls are checked either way."""
     if run.error is not None:
         return scrub(run.error) or "The agent reported an error."
+    if run.history:
+        return "The agent returned a `history`. Put all that it said and did in this turn in `messages`."
     if not run.messages:
         return "The agent returned no message. For an empty reply, return one with no text."
     if any(message.role != "assistant" for message in run.messages):

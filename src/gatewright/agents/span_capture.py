@@ -72,6 +72,7 @@ def _convert_span(span: "ReadableSpan") -> Span:
         attributes=dict(span.attributes or {}),
         events=[Event(event.name, dict(event.attributes or {})) for event in span.events],
         error=_error_of(span),
+        dropped=bool(span.dropped_attributes or span.dropped_events),
     )
 
 

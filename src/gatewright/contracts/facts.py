@@ -86,10 +86,17 @@ class Facts:
         """Say whether the tool carried the call out, by its record and the contract's `fails_when`. None is unknown."""
         if not call.ok:
             return call.ok
+        failed = self.fails_by_contract(call)
+        if failed:
+            return False
+        return None if failed is None or _hides_its_outcome(call.result) else True
+
+    def fails_by_contract(self, call: Call) -> bool | None:
+        """Say whether the contract's `fails_when` holds of the call. None is unknown."""
         failures = [condition.test(_args_and_result(call)) for condition in self._fails_when.of(call.name)]
         if True in failures:
-            return False
-        return None if None in failures or _hides_its_outcome(call.result) else True
+            return True
+        return None if None in failures else False
 
     def calls_to(self, tools: ToolSet) -> list[Call]:
         """Return the calls and handoffs that were read and that one of the names, from `Scope.tools`, means."""

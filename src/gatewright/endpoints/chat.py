@@ -11,6 +11,7 @@ from gatewright.endpoints.secrets import remember, variable
 from gatewright.endpoints.service import ContentFiltered, Service, address
 from gatewright.endpoints.settings import ModelSettings
 from gatewright.runs import Json, JsonObject, Usage
+from gatewright.runs.json_values import decode_json
 
 OPENAI = "https://api.openai.com/v1"
 AZURE_HOSTS = (".openai.azure.com", ".cognitiveservices.azure.com", ".services.ai.azure.com")
@@ -50,9 +51,6 @@ class _Answer(msgspec.Struct):
     usage: _Tokens | None = None
 
 
-_decode = msgspec.json.Decoder(_Answer).decode
-
-
 class _Access(msgspec.Struct, kw_only=True):
     """How requests sign in: with fixed headers, or with an Azure token."""
 
@@ -88,7 +86,7 @@ class ChatClient(Service):
         headers = await self._access.token.headers() if self._access.token else self._access.headers
         try:
             response = await self.send("POST", self.url, headers, request)
-            answer = _decode(response.body)
+            answer = msgspec.convert(decode_json(response.body), _Answer)
             choice = answer.choices[0]
         except ContentFiltered:
             silence = {"role": "assistant", "content": ""}

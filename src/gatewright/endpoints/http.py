@@ -13,6 +13,7 @@ from gatewright.endpoints.secrets import scrub
 from gatewright.endpoints.throttling import MAX_WAIT, Throttle, retry_after
 from gatewright.errors import GatewrightError, SetupError, quoted
 from gatewright.runs import Json
+from gatewright.runs.json_values import decode_json
 
 if TYPE_CHECKING:
     import aiohttp
@@ -46,7 +47,7 @@ class Response(msgspec.Struct):
 
     def json(self) -> Json:
         try:
-            return msgspec.json.decode(self.text)
+            return decode_json(self.text)
         except (ValueError, RecursionError):
             content_type = self.headers.get("content-type")
             kind = quoted(content_type) if content_type else "no content type"

@@ -141,7 +141,7 @@ class TrialRunner:
         return attempts
 
     async def _attempt(self, request: TrialRequest, attempts: list[Trial]) -> bool:
-        """Add an attempt, and say whether it errored and may safely be made again."""
+        """Add an attempt, and say whether it errored and may be made again: a retry must not wash out what it hides."""
         side, case, number = request
         for earlier in attempts:
             earlier.retried = True
@@ -155,7 +155,7 @@ class TrialRunner:
         may_have_written = toolbox.wrote or probes.saw_change
         if run.error is not None and may_have_written:
             run.error += " It may have written to a real system, so it was not run again."
-        return run.error is not None and not (may_have_written or toolbox.unanswered)
+        return run.error is not None and not (may_have_written or toolbox.unanswered or run.unread)
 
     @asynccontextmanager
     async def _environment(self, case: Case) -> AsyncIterator[object]:

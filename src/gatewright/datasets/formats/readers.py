@@ -12,6 +12,7 @@ import msgspec
 
 from gatewright.errors import InputError, quoted
 from gatewright.runs import Json, JsonObject
+from gatewright.runs.json_values import decode_json
 from gatewright.store.text import decode
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ def json_rows(data: bytes, path: Path) -> Rows:
     """Read one object a line, a list of objects, or the `data` list of Microsoft's ai-agent-evals action."""
     text = decode(data, path)
     try:
-        document = msgspec.json.decode(text)
+        document = decode_json(text)
     except (ValueError, RecursionError) as error:
         is_one_document = re.match(r"\s*(\[|\{\s*\n)", text)
         if is_one_document:
@@ -53,7 +54,7 @@ def json_lines(text: str, path: Path) -> Rows:
     for number, line in enumerate(io.StringIO(text, newline=None), 1):
         try:
             if line := line.strip().removeprefix("\ufeff"):
-                yield number, msgspec.json.decode(line)
+                yield number, decode_json(line)
         except (ValueError, RecursionError) as error:
             problem = f"This is not valid JSON ({quoted(error)}). Mend or remove the line."
             raise InputError(problem, path, number) from None

@@ -182,12 +182,21 @@ class ActionEvidence:
         if stated:
             return "committed" if stated == "committed" else COMMIT_WORDS.get(str(stated), "unknown")
         if call.ok is False:  # Only a refusal proves that nothing happened. After a timeout, it may have.
-            return "rejected" if any(word in str(call.error).lower() for word in REFUSALS) else "unknown"
+            return "rejected" if self._was_refused(call) else "unknown"
         succeeded = self.facts.succeeded(call)
         if succeeded is None or self.check.commit:
             return "unknown"
         status = call.result.get("status") if isinstance(call.result, dict) else None
         return COMMIT_WORDS.get(str(status).lower(), "committed") if succeeded else "rejected"
+
+    def _was_refused(self, call: Call) -> bool:
+        """Say whether a failed call got a clear no: by its error's words, its status or the contract's `fails_when`."""
+        if any(word in str(call.error).lower() for word in REFUSALS):
+            return True
+        if not isinstance(call.result, dict) or call.result.get("error"):
+            return False
+        status = str(call.result.get("status")).lower()
+        return COMMIT_WORDS.get(status) == "rejected" or bool(self.facts.fails_by_contract(call))
 
     def _execution_status(self) -> Status:
         """Say whether the right calls were made. None was needed if a write's state was right already."""
