@@ -120,6 +120,8 @@ class Checker:
             if self.status(clause, without_reply, facts.case, None) != "fail":
                 return False
         idle = replace(run, messages=[message for message in run.messages if message.role != "assistant"])
+        if fault.status == "fail":  # It rests on calls that were read, whatever others may be missing.
+            idle.missing = [gap for gap in run.missing if gap != "calls"]
         return self.status(clause, idle, facts.case, None) in ("pass", "not_applicable")
 
     def _finding(self, clause: Clause, result: CheckResult, case: Case | None) -> Finding:
