@@ -60,7 +60,7 @@ class Scalar(NamedTuple):
     """The nearest key that it stands under, or None if it is a key itself."""
     line: int
     is_plain: bool
-    """It has no quotes round it, and is not a `|` or `>` block."""
+    """The value has no quotes round it, and is not a `|` or `>` block."""
 
 
 class YamlFile:
