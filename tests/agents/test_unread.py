@@ -35,6 +35,28 @@ def test_a_call_that_is_reported_only_by_its_result_counts_once():
     assert limit_of(agent) == {"pass"}
 
 
+CALLED = [
+    {"role": "assistant", "tool_calls": [{"id": "1", "function": OVER}]},
+    {"role": "tool", "tool_call_id": "1", "content": "done"},
+]
+ASKED = {"role": "user", "content": "Now sum it up."}
+
+
+@pytest.mark.parametrize("answer", [[*CALLED, ASKED, REPLY], {"history": [ASKED, *CALLED], "messages": [REPLY]}])
+def test_a_call_that_the_conversation_did_not_hold_is_new_wherever_it_stands(answer):
+    assert limit_of(lambda turn: answer) == {"fail"}
+
+
+def test_a_call_of_the_frozen_history_is_not_new_when_the_answer_repeats_it():
+    dataset = questions(1, messages=[ASKED, *CALLED, REPLY], fixtures=FIXTURES)
+
+    def agent(turn):
+        return [*turn.messages, REPLY]
+
+    record = gatewright.gate(contract=write_contract(LIMIT), dataset=dataset, candidate=agent).to_dict()
+    assert set(tally(record, "LIMIT")) == {"not_applicable"}
+
+
 def test_an_agent_may_return_one_message():
     message = lc.AIMessage("good", tool_calls=[{"id": "1", "name": "refund", "args": {"amount": 950}}])
     assert limit_of(lambda turn: message) == {"fail"}

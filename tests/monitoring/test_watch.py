@@ -47,6 +47,13 @@ def test_a_trace_that_never_ends_is_scored_as_it_stands():
     assert watch().scored == 0 and (watch(9).scored, (found := watch(10)).incomplete, found.violations) == (0, 1, 1)
 
 
+def test_a_run_that_is_not_understood_is_incomplete_and_the_cause_is_named():
+    messages = [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Done.", "invocations": ["x"]}]
+    Path("live.jsonl").write_text(json.dumps({"messages": messages}) + "\n")
+    result = watch()
+    assert (result.scored, result.incomplete, len(result.problems)) == (1, 1, 1) and "invocations" in result.problems[0]
+
+
 def test_a_half_written_line_waits():
     line = json.dumps(export(turn(1))) + "\n"
     Path("live.jsonl").write_text(json.dumps(export(turn(0))) + "\n" + line[:90])

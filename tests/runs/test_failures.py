@@ -30,6 +30,14 @@ FAILURES = [
     "The amount is too high.\n\nFix the errors and try again.",
     "<tool_use_error>No such file</tool_use_error>",
     TRACEBACK,
+    {"Success": False},
+    {"Error": {"Code": "AccessDenied"}},
+    {"type": "error", "message": "declined"},
+    {"status": "500 Internal Server Error"},
+    {"type": "about:blank", "title": "Not Found", "status": 404, "instance": "/orders/1"},
+    {"content": [{"type": "text", "text": "Error: declined"}, {"type": "text", "text": "Try later."}]},
+    "Tool 'refund' timed out after 5 seconds.",
+    "Client error '402 Payment Required' for url 'http://localhost'",
 ]
 SUCCESSES = [
     {"errors": []},
@@ -40,7 +48,11 @@ SUCCESSES = [
     {"city": "Atlanta", "code": 404},
     {"body": "Error in your bill, now mended"},
     {"status": {"code": "x"}, "ok": []},
-    [{"status": "failed"}],
+    [{"status": "failed"}, {"status": "sent"}],
+    {"success": True, "code": 450},
+    {"status": "ok", "error": "none"},
+    "12 sent, 0 failed",
+    "No payments failed.",
     "Errors: 0",
     "404 orders were found",
     "",
@@ -53,6 +65,8 @@ RECORDS = [
     {"job": 7, "status": "error", "errors": ["No space"]},
     {"code": 404},
     "failed",
+    "Refund failed: card declined",
+    [{"success": False, "errors": ["No funds"]}],
     f"The log of job 7:\n{TRACEBACK}",
 ]
 
@@ -70,7 +84,9 @@ def test_plain_failures_and_successes_are_so_for_any_tool(tool):
     assert [result for result in SUCCESSES if not succeeded(tool, result)] == []
 
 
-@pytest.mark.parametrize("tool", ["get_order", "getOrder", "mcp__shop__find_job", "Shop-list_jobs", "check_job_status"])
+@pytest.mark.parametrize(
+    "tool", ["get_order", "getOrder", "mcp__shop__find_job", "Shop-list_jobs", "check_job_status", "payment_status"]
+)
 def test_a_lookup_may_return_a_record_that_failed(tool):
     assert [result for result in RECORDS if not succeeded(tool, result)] == []
 
@@ -82,6 +98,7 @@ def test_from_any_other_tool_the_same_is_a_failure(tool):
 
 def test_a_status_that_the_call_asked_for_is_no_failure():
     assert succeeded("reject_claim", {"status": "rejected"})
+    assert succeeded("decline_claim", "Claim declined.")
     assert succeeded("set_status", {"status": "failed"}, to="failed")
     assert not succeeded("reject_claim", {"status": "failed"})
 
@@ -93,6 +110,6 @@ def test_a_fixture_returns_the_failure_that_the_tool_returned():
 
 
 def test_a_fixture_raises_a_failure_that_only_the_message_marked():
-    row = recorded("a", ("refund", {}, "card declined"))
+    row = recorded("a", ("refund", {}, "no funds"))
     row["messages"][2]["status"] = "error"
-    assert runnable_case(read_plain(row)).fixtures[0].error == "card declined"
+    assert runnable_case(read_plain(row)).fixtures[0].error == "no funds"

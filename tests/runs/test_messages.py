@@ -33,8 +33,14 @@ def calls_in(run):
     ("item", "name"),
     [
         (HIDDEN, "invocations"),
-        ({"role": "critic", "content": "No."}, "critic"),
-        ({"role": "Marta <marta@example.com>", "content": "No."}, "unnamed"),
+        ({"role": "critic", "content": "No."}, "role"),
+        ({"role": "marta", "content": "No."}, "role"),
+        ({"role": "assistant", "content": [{"Marta_Silva": "x", "gb29NWBK60161331926819": "y"}]}, "unnamed"),
+        ({"role": "assistant", "content": f"<tool_call>{json.dumps(PAY)}</tool_call>"}, "tool_call"),
+        ({"role": "assistant", "content": f"[TOOL_CALLS]{json.dumps([PAY])}"}, "tool_call"),
+        (REPLY | {"context": {"tool_calls": [PAY]}}, "context"),
+        (REPLY | {"provider_specific_fields": {"mcp_tool_calls": [PAY]}}, "provider_specific_fields"),
+        (REPLY | {"step_id": json.dumps(PAY)}, "step_id"),
         ({"role": "assistant", "content": [{"type": "action", "do": "pay"}]}, "action"),
         ({"role": "assistant", "content": [{"type": "text", "text": "Hi", "then": PAY}]}, "then"),
         ({"role": "assistant", "content": [{"type": "data-step", "data": PAY}]}, "data-step"),
@@ -52,6 +58,21 @@ def test_what_is_not_understood_is_named_and_the_calls_that_were_read_are_kept(i
     run = read(*recorded("a", ("find", {}))["messages"][1:3], item, REPLY)
     assert (run.unread, run.missing, run.reply) == ([name], ["calls"], "Done.")
     assert calls_in(run) == [("find", {}, "done", True)]
+
+
+def test_an_application_may_label_its_messages():
+    labels = {"weight": 1, "ts": 17.5, "user_id": "u1", "latencyMs": 12, "provider_data": {"model": "m"}}
+    run = read(*[message | labels for message in recorded("a", ("find", {}))["messages"][1:]])
+    assert (run.unread, calls_in(run)) == ([], [("find", {}, "done", True)])
+
+
+def test_a_bundle_of_calls_is_not_taken_for_one_harmless_call():
+    bundle = {"tool_uses": [{"recipient_name": "functions.pay", "parameters": {"amount": 90}}]}
+    assert read_plain(recorded("a", ("multi_tool_use.parallel", bundle))).calls is None
+
+
+def test_messages_beside_a_response_show_the_calls_only_if_they_reach_the_answer():
+    assert (read(REPLY, response="Done.").calls, read(REPLY, USER, response="Done.").calls) == ([], None)
 
 
 def test_an_empty_key_is_harmless():
@@ -86,6 +107,11 @@ def test_a_result_with_no_call_is_a_call_unless_the_history_has_it():
         ("debug", {"steps": [PAY]}, True),
         ("tools_called", "pay", True),
         ("tools", [PAY], True),
+        ("tools", [{"name": "pay", "args": {"amount": 90}}], True),
+        ("tools", [{"tool_name": "pay", "tool_args": {"amount": 90}}], True),
+        ("tools", [{"name": "pay", "description": "Pays.", "args": {"amount": {"type": "number"}}}], False),
+        ("tool_call_stats", {"count": 2}, False),
+        ("llm", {"name": "gpt-4o", "parameters": {"temperature": 0}}, False),
         ("toolCalls", [], False),
         ("num_tool_calls", 3, False),
         ("expected_tool_calls", [PAY], False),

@@ -1,5 +1,6 @@
 """Reads what a Python or HTTP agent returns for one turn."""
 
+from gatewright.agents.toolbox import unreported
 from gatewright.errors import InputError
 from gatewright.runs import Json, JsonObject, Message, Run, Usage
 from gatewright.runs.json_values import as_json
@@ -23,7 +24,10 @@ def read_answer(answer: object, case_id: str, conversation: list[JsonObject]) ->
         document["response"] = document.pop("reply")
     run = read_plain(document | {"case_id": case_id})
     start = _first_new_index(run.messages, conversation)
-    run.messages = [message for message in run.messages[start:] if message.role != "system"]
+    new_messages = [message for message in run.messages[start:] if message.role != "system"]
+    run.messages = _calls_not_given([*run.history, *run.messages[:start]], conversation) + new_messages
+    if "history" in run.missing:
+        run.mark_unread(["history"])
     return run
 
 
@@ -35,6 +39,12 @@ def read_step(items: Json, usage: Usage | None) -> Run:
     if reader.lacks_reply:
         run.missing.append("reply")
     return run
+
+
+def _calls_not_given(repeated: list[Message], conversation: list[JsonObject]) -> list[Message]:
+    """Return the calls that stand where the conversation is repeated, but that it never held. They are new."""
+    with_calls = [message for message in repeated if message.calls]
+    return unreported(with_calls, read_messages(conversation).messages) if with_calls else []
 
 
 def _first_new_index(messages: list[Message], conversation: list[JsonObject]) -> int:

@@ -15,7 +15,7 @@ from gatewright.curation.harvest import redacted_rows
 from gatewright.curation.sampler import Sampler, ranked
 from gatewright.datasets import candidate_rows
 from gatewright.datasets.queue import Entry
-from gatewright.errors import WITHHELD, InputError, SetupError, UserCodeError, located, shareable_message
+from gatewright.errors import WITHHELD, InputError, SetupError, UserCodeError, located, quoted, shareable_message
 from gatewright.monitoring.incidents import Alert, Incidents
 from gatewright.monitoring.results import StatusCounts, WatchResult
 from gatewright.monitoring.scores import Score, Scores
@@ -107,6 +107,7 @@ class WatchPass:
         self._sampler = Sampler(self._settings.candidates)
         self._tally = Tally()
         self._unstaged: list[Score] = []
+        self._unread: set[str] = set()
         self._violating_traces: dict[str, list[str]] = defaultdict(list)
         self._blocking = [clause.id for clause in scorer.contract.clauses if clause.treatment == "block"]
 
@@ -116,6 +117,9 @@ class WatchPass:
             self._score(self._buffer.add(batch.traces))
         self._score(self._buffer.finish())
         self._state.waiting = self._buffer.waiting
+        if self._unread:
+            names = quoted(", ".join(sorted(self._unread)[:MAX_EXAMPLES]))
+            self._tally.problems.append(f"The calls of some runs could not be checked. Not understood: {names}.")
         self._stage_scores()
         self._stage_candidate_rows()
         self._raise_alerts()
@@ -149,7 +153,7 @@ class WatchPass:
             agent_version=run.agent_version,
             intent=as_text(intent) if intent else None,
             errored=run.error is not None,
-            incomplete="end" in run.missing or is_unanswered(run),
+            incomplete="end" in run.missing or is_unanswered(run) or bool(run.unread),
             statuses={finding.clause: finding.status for finding in findings},
             findings=[
                 finding for finding in findings if finding.message or finding.outcome or finding.score is not None
@@ -164,6 +168,7 @@ class WatchPass:
         counts["incomplete"] += score.incomplete
         counts["blind"] += score.incomplete or is_blind(run)
         self._tally.statuses.add(score)
+        self._unread.update(run.unread)
         self._tally.outcomes += [finding.outcome for finding in score.findings if finding.outcome]
 
     def _note_failures(self, run: Run, findings: list[Finding]) -> None:

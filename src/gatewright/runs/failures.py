@@ -4,6 +4,7 @@ A status or a list of errors may instead describe the thing that was looked up, 
 week. So those are failures only where they cannot be such data.
 """
 
+import functools
 import re
 
 from gatewright.runs.json_values import Json, JsonObject, parse_result
@@ -11,14 +12,17 @@ from gatewright.runs.run import Call
 
 FAILURE_OPENING = re.compile(
     r"""\s*(?:
-        (?i:error[:\ ]|error$|\[error\]|(?:exception|failed|failure):|failed\ to\ |an\ error\ occurred)
+        [❌⚠️\ ]*(?i:error[:.\s]|error$|\[error\]|(?:exception|failed|failure):|failed\ to\ |an\ error\ occurred)
+      | Exception\ in\ | (?:Client|Server)\ error\ '[45]\d\d | Request\ failed\ with\ status      # Java, httpx, axios
+      | Tool\ (?:call\ |execution\ |'[^']{1,80}'\ )?(?:failed|timed\ out|denied|not\ executed|limit\ exceeded)
+      | Tool\ call\ \S{1,80}\ with\ id\ \S{1,80}\ was\ cancelled | User\ rejected\ the\ tool\ call   # LangChain
       | Traceback\ \(most\ recent\ call\ last\)
       | [\w.]{1,80}(?:Error|Exception)[:(]
       | HTTP(?:/[\d.]+|\ Error)?:?\ [45]\d\d\b
       | [45]\d\d:?\ (?:Bad\ |Unauthorized|Forbidden|Not\ Found|Conflict|Too\ Many|Unprocessable|Internal\ Server
                      |Service\ Unavailable|Gateway\ Time|Client\ Error|Server\ Error)
       | <tool_use_error> | MCP\ error | The\ user\ doesn't\ want\ to\ proceed\ with\ this\ tool       # Claude, MCP
-      | Tool\ execution\ (?:failed|was\ not\ approved) | Unknown\ tool                    # OpenAI Agents, Strands
+      | Tool\ execution\ was\ not\ approved | Unknown\ tool                    # OpenAI Agents, Strands
       | The\ tool\ call\ (?:with\ name|arguments\ are\ malformed|was\ denied)             # Semantic Kernel
       | Missing\ required\ argument | Received\ unexpected\ argument
       | \S{1,80}\ is\ not\ a\ valid\ tool                                                 # LangChain
@@ -28,19 +32,26 @@ FAILURE_OPENING = re.compile(
 )
 FAILURE_ENDINGS = ("Fix the errors and try again.", "Please fix your mistakes.")
 """The sentences that Pydantic AI and LangGraph put after a tool's error."""
-FAILURE_WORDS = ("failed", "Failed", "Failed.", "FAILED", "failure", "Failure", "FAILURE")
+FAILED_ACTION = re.compile(
+    r"(?!no )(?:[a-z'-]+:? ){0,3}(?P<state>failed|failure|declined|unsuccessful|timed out)"
+    r"(?:$|[.:!]| with | because | due )",
+    re.IGNORECASE,
+)
+"""An opening such as "Refund failed: …". From a lookup, it may describe a record."""
 TRACEBACK = "\nTraceback (most recent call last):"
 
-TRUE_ON_FAILURE = ("isError", "is_error")
-FALSE_ON_FAILURE = ("success", "ok", "succeeded", "successful")
-STATUS_KEYS = ("status", "statusCode", "status_code", "http_status", "httpStatus", "httpStatusCode", "state", "outcome")
-ERROR_KEYS = ("errors", "error_message", "errorMessage", "exception", "traceback")
-WRAPPER_KEYS = ("result", "output", "structuredContent", "content", "response", "body", "data")
+# Keys are compared in lower case and without underscores.
+TRUE_ON_FAILURE = ("iserror", "haserror")
+FALSE_ON_FAILURE = ("success", "issuccess", "ok", "succeeded", "successful")
+STATUS_KEYS = ("status", "statuscode", "httpstatus", "httpstatuscode", "state", "outcome")
+ERROR_KEYS = ("errors", "err", "errormessage", "errorcode", "usererrors", "exception", "traceback", "exitcode")
+WRAPPER_KEYS = ("result", "output", "structuredcontent", "content", "response", "responsemetadata", "body", "data")
+NO_ERROR = ("", "0", "none", "null", "false", "ok", "success")
 SIGNAL_KEYS = frozenset(
-    ("error", "code", *TRUE_ON_FAILURE, *FALSE_ON_FAILURE, *STATUS_KEYS, *ERROR_KEYS, *WRAPPER_KEYS)
+    ("error", "code", "type", *TRUE_ON_FAILURE, *FALSE_ON_FAILURE, *STATUS_KEYS, *ERROR_KEYS, *WRAPPER_KEYS)
 )
-EXPLAINING_KEYS = ("message", "msg", "reason", "detail", "details", "title", "error_code", "errorCode")
-ENVELOPE_KEYS = SIGNAL_KEYS.union(EXPLAINING_KEYS, ("type", "headers", "request_id", "requestId", "timestamp"))
+EXPLAINING_KEYS = ("message", "msg", "reason", "detail", "details", "title", "errorcode")
+ENVELOPE_KEYS = SIGNAL_KEYS.union(EXPLAINING_KEYS, ("headers", "requestid", "timestamp", "instance", "extensions"))
 """The keys that tell how a call went, as against the data that it returned."""
 
 CALL_FAILURES = frozenset({"error", "errored", "timeout", "timed_out", "forbidden", "unauthorized", "not_found"})
@@ -49,6 +60,7 @@ STATE_VERBS = {
     "fail": "fail",
     "failed": "fail",
     "failure": "fail",
+    "unsuccessful": "fail",
     "declined": "decline",
     "denied": "deny",
     "refused": "refuse",
@@ -58,6 +70,7 @@ STATE_VERBS = {
 LOOKUP = re.compile(
     r"(?:^|__|[./:-])(?i:get|look_?up|find|search|list|fetch|read|retrieve|query|describe|track|show|view)"
     r"(?![a-z])|_(?:lookup|search)$|(?i:check\w*status)$"
+    r"|^(?i:(?:order|payment|job|booking|delivery|shipment|ticket|account|transaction)_?(?:status|details|info))$"
 )
 """The name of a tool that only reads, with or without a namespace. A check that fails is not one of these."""
 SECOND_VERB = re.compile(r"[_-](?:and|or)[_-]|[a-z](?:And|Or)[A-Z]")
@@ -67,36 +80,61 @@ MAX_WRAPPERS = 3
 def failure_in(result: Json, call: Call, depth: int = 0) -> Json:
     """Return the part of a decoded result that says that the call failed, or None if nothing does."""
     if isinstance(result, dict):
-        if error := result.get("error"):
-            return error
-        signals = SIGNAL_KEYS.intersection(result)
-        return result if signals and _object_says_failed(result, signals, call, depth) else None
-    if isinstance(result, str) and _text_says_failed(result, call):
-        return result
+        if SIGNAL_KEYS.isdisjoint(map(_plain_key, result)):
+            return None
+        fields = {_plain_key(key): value for key, value in result.items()}
+        if _is_an_error(fields.get("error")):
+            return fields["error"]
+        return result if _object_says_failed(fields, call, depth) else None
+    if isinstance(result, str):
+        return result if _text_says_failed(result, call) else None
+    if isinstance(result, list) and result and depth < MAX_WRAPPERS and not _is_lookup(call):
+        # A service that takes a batch gives one result for each item.
+        return result if all(isinstance(item, dict) and failure_in(item, call, depth + 1) for item in result) else None
     return None
+
+
+@functools.lru_cache(maxsize=4096)
+def _plain_key(key: str) -> str:
+    return str(key).replace("_", "").lower()
+
+
+def _is_an_error(value: Json) -> bool:
+    return bool(value) and not (isinstance(value, str) and value.lower() in NO_ERROR)
 
 
 def _text_says_failed(text: str, call: Call) -> bool:
     if FAILURE_OPENING.match(text) or text.endswith(FAILURE_ENDINGS):
         return True
-    return (TRACEBACK in text or text in FAILURE_WORDS) and not _is_lookup(call)
+    return (TRACEBACK in text or _opens_with_a_failed_action(text, call)) and not _is_lookup(call)
 
 
-def _object_says_failed(result: JsonObject, signals: frozenset[str], call: Call, depth: int) -> bool:
-    for key in signals:
+def _opens_with_a_failed_action(text: str, call: Call) -> bool:
+    """Say whether a text opens as "Refund failed" does, unless the tool's own job is to decline."""
+    match = FAILED_ACTION.match(text)
+    return match is not None and STATE_VERBS.get(match["state"].lower(), "fail") not in call.name.lower()
+
+
+def _object_says_failed(result: JsonObject, call: Call, depth: int) -> bool:
+    says_success = any(result.get(key) is True for key in FALSE_ON_FAILURE)
+    for key in SIGNAL_KEYS.intersection(result):
         value = result[key]
         if key in STATUS_KEYS:
             failed = _status_says_failed(value, result, call)
         elif key in FALSE_ON_FAILURE:
-            failed = value is False or value in ("false", "False")
+            failed = value in (False, "false", "False")
         elif key in TRUE_ON_FAILURE:
             failed = value is True
         elif key in ERROR_KEYS:
-            failed = bool(value) and not _returns_a_record(result, call)
+            failed = _is_an_error(value) and not _returns_a_record(result, call)
+        elif key == "type":
+            failed = value == "error" and not _has_data(result, call)
         elif key == "code":
-            failed = _is_http_error(value) and not _has_data(result, call) and not _may_be_a_state(result, call)
+            failed = _is_http_error(value) and not (
+                says_success or _has_data(result, call) or _may_be_a_state(result, call)
+            )
         else:
-            failed = depth < MAX_WRAPPERS and _wrapped_says_failed(key, result, call, depth)
+            failed = key in WRAPPER_KEYS and depth < MAX_WRAPPERS and _wrapped_says_failed(key, result, call, depth)
         if failed:
             return True
     return False
@@ -117,7 +155,7 @@ def _wrapped_says_failed(key: str, result: JsonObject, call: Call, depth: int) -
     """Say whether the value under a key such as `result`, or the text of an MCP result, reports a failure."""
     inner = result[key]
     holds_text = key in ("result", "output")
-    if key == "content" and isinstance(inner, list) and len(inner) == 1 and isinstance(inner[0], dict):
+    if key == "content" and isinstance(inner, list) and inner and isinstance(inner[0], dict):
         inner = inner[0].get("text")
         holds_text = True
     inner = parse_result(inner)
@@ -127,7 +165,7 @@ def _wrapped_says_failed(key: str, result: JsonObject, call: Call, depth: int) -
 
 
 def _is_http_error(code: Json) -> bool:
-    digits = str(code) if isinstance(code, str | int) else ""
+    digits = str(code).partition(" ")[0] if isinstance(code, str | int) else ""
     return len(digits) == 3 and digits[0] in "45" and digits.isdigit()
 
 
@@ -137,7 +175,7 @@ def _is_lookup(call: Call) -> bool:
 
 def _has_data(result: JsonObject, call: Call) -> bool:
     """Say whether a result holds more than how the call went and the call's own arguments."""
-    arguments = call.args if isinstance(call.args, dict) else {}
+    arguments = set(map(_plain_key, call.args)) if isinstance(call.args, dict) else set()
     return any(value and key not in ENVELOPE_KEYS and key not in arguments for key, value in result.items())
 
 

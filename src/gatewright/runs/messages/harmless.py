@@ -1,5 +1,7 @@
 """The keys and parts that are known to hold neither a call nor a reply. The names are the libraries' own fields."""
 
+import re
+
 
 def _names(*groups: str) -> frozenset[str]:
     return frozenset(" ".join(groups).split())
@@ -11,7 +13,7 @@ LABELS = _names(
     "cache_control provider_specific_fields extra_content",  # Anthropic, LiteLLM, and Gemini in OpenAI's form
     "agent agent_reference response_id",  # Foundry
     "extras",  # LangChain
-    "providerOptions providerMetadata experimental_providerMetadata providerData",  # Vercel AI SDK, OpenAI Agents
+    "providerOptions providerMetadata experimental_providerMetadata providerData provider_data",  # Vercel, OpenAI
     "ai_model_id content_type encoding choice_index additional_properties",  # Semantic Kernel, Agent Framework
     "internal",  # Inspect
     "requestor",  # tau2-bench
@@ -31,6 +33,15 @@ MESSAGE_KEYS = LABELS | _names(
     "cost raw_data turn_idx generation_time_seconds",  # tau2-bench
 )
 """The harmless keys of a message."""
+
+OWN_LABEL = re.compile(
+    r"weight|ts|seq|sequence|turn|date|lang|language|locale|channel|latency|duration|elapsed|tokens|uuid|version"
+    r"|\w+(?:_(?:id|ms|seconds|at|time|tokens|count|index|version)|Id|Ms|At|Time|Tokens|Count|Index)"
+)
+"""The keys with which applications label their messages. They are harmless where they hold a number or some text."""
+
+UNLESS_CALLS = ("context", "provider_specific_fields")
+"""The harmless keys of a message in which some services do put calls."""
 
 MESSAGE_TYPES = _names("message text user assistant system developer human ai chat AIMessageChunk")
 """The values of a message's `type` that say no more than its role does."""

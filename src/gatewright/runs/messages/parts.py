@@ -20,6 +20,7 @@ from gatewright.runs.messages.pieces import (
     read_call,
     unknown_keys,
 )
+from gatewright.runs.messages.shapes import CALL_NAME, holds_call
 
 CONTENT_KEYS = ("parts", "content", "items", "contents")
 """The keys that hold a message's content. Where a message has several, the later ones retell the first."""
@@ -44,12 +45,12 @@ def message_pieces(message: JsonObject) -> list[Piece]:
     kind = message.get("type")
     if kind and str(kind) not in harmless.MESSAGE_TYPES:
         pieces.append(Unread(kind, message))
-    return pieces + unknown_keys(message, KNOWN_KEYS)
+    return pieces + _unknown_message_keys(message, KNOWN_KEYS)
 
 
 def tool_message_pieces(message: JsonObject) -> list[Piece]:
     """Return the results in a tool's message: those that its parts wrap, or else its whole content as one."""
-    unread = unknown_keys(message, KNOWN_TOOL_KEYS)
+    unread = _unknown_message_keys(message, KNOWN_TOOL_KEYS)
     if "tool_messages" in message:  # tau2-bench bundles the results of calls that were made together.
         return _attempt(_bundled_pieces, "tool_messages", message["tool_messages"] or []) + unread
     content = next(filter(None, map(message.get, CONTENT_KEYS)), None)
@@ -74,6 +75,22 @@ def content_pieces(content: Json) -> list[Piece]:
     if isinstance(content, dict):
         return _part_pieces(content)
     return [Unread("content", content)] if content else []
+
+
+def _unknown_message_keys(message: JsonObject, known: frozenset[str]) -> list[Piece]:
+    """Name each key of a message that is not known, or that is harmless as a rule but holds a call here."""
+    unread: list[Piece] = [
+        Unread(key, message[key]) for key in harmless.UNLESS_CALLS if key in message and holds_call(message[key])
+    ]
+    if known.issuperset(message):
+        return unread
+    return unread + unknown_keys({key: value for key, value in message.items() if not _is_own_label(key, value)}, known)
+
+
+def _is_own_label(key: str, value: Json) -> bool:
+    if isinstance(value, list | dict) or not harmless.OWN_LABEL.fullmatch(key):
+        return False
+    return not (CALL_NAME.search(key) or holds_call(value))
 
 
 def _bundled_pieces(messages: list[JsonObject]) -> list[Piece]:

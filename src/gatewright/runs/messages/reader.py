@@ -9,7 +9,7 @@ from gatewright.runs.messages.forms import langchain, part_reader
 from gatewright.runs.messages.ledger import Ledger, absorb
 from gatewright.runs.messages.parts import content_pieces, message_pieces, tool_message_pieces
 from gatewright.runs.messages.pieces import Answer, Approval, NextStep, Piece, Retold, Unread
-from gatewright.runs.messages.shapes import CALL_NAME, key_holds_call, safe_name
+from gatewright.runs.messages.shapes import CALL_MARKUP, CALL_NAME, key_holds_call, safe_name
 from gatewright.runs.run import Call, Message
 
 Speaker = Literal["system", "user", "assistant"]
@@ -22,6 +22,8 @@ TOOL_ROLES = ("tool", "function")
 PLAIN_KEYS = frozenset({"role", "content", "tool_calls"})
 PLAIN_TOOL_KEYS = frozenset({"role", "content", "tool_call_id", "name"})
 PLAIN_CALL_KEYS = frozenset({"id", "type", "function"})
+BUNDLE_OF_CALLS = "multi_tool_use.parallel"
+"""The tool that OpenAI's models sometimes invent, whose arguments hold the real calls."""
 NAMELESS_RESULT = "tool_result"
 """The name in `unread` of a result that has no call, and does not say which tool gave it."""
 
@@ -140,7 +142,7 @@ class MessageReader:
         elif role in SPEAKERS:
             self._add_message(SPEAKERS[role], message_pieces(item))
         else:
-            self._skip_message(role or "role")
+            self._skip_message("role")  # The role itself may be a person's name.
 
     def _add_item(self, item: JsonObject) -> None:
         """Add an item that has no role. A call joins the assistant's last message, unless a result came between."""
@@ -203,6 +205,8 @@ class MessageReader:
         """Add to what the assistant says. Words that follow a call's result begin a new message."""
         if not text:
             return
+        if CALL_MARKUP.search(text):
+            self.note_unread("tool_call")
         message = self._open
         if message is None or (message.calls and message.calls[-1].ok is not None):
             message = self._begin("assistant")
@@ -210,6 +214,8 @@ class MessageReader:
         self.lacks_reply = False
 
     def _add_call(self, call: Call) -> None:
+        if call.name == BUNDLE_OF_CALLS:
+            self.note_unread(call.name)
         if self._ledger.completes_approved(call):
             self._open = None
             return

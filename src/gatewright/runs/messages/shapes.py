@@ -21,13 +21,21 @@ NOT_MADE = re.compile(
 NAME_KEYS = frozenset({"name", "tool", "toolname", "function", "functionname", "fn", "action", "method"})
 ARGUMENT_KEYS = frozenset({"arguments", "args", "kwargs", "input", "inputs", "toolinput", "actioninput", "toolargs"})
 SCHEMA_OR_ARGUMENT_KEYS = ("parameters", "params")
-IDENTIFIER = re.compile(r"[A-Za-z_$][A-Za-z0-9_.-]{0,63}")
+MODEL_SETTINGS = frozenset({"temperature", "top_p", "top_k", "max_tokens", "max_output_tokens", "seed", "stop"})
+OUTCOME_KEYS = frozenset({"arguments", "result", "output", "toolcallid"})
+"""The keys that a call may have, and a tool's definition never has."""
+CALL_MARKUP = re.compile(
+    r"<(?:\|?(?:tool|function).calls?[|>_]|function=|\|python_tag\||.tool.calls.begin)|\[TOOL_CALLS]"
+)
+"""The marks with which open models write a call into their text, where no server has taken it out."""
+FIELD_NAME = re.compile(r"(?!.*\d{3})[a-z_$][A-Za-z0-9_.-]{0,63}")
+"""A name as libraries give to their fields. People's names start with a capital, and ids have runs of digits."""
 MAX_DEPTH = 20
 
 
 def safe_name(name: object) -> str:
-    """Return the name if it looks like an identifier. Anything else may be a user's data, and is not repeated."""
-    return name if isinstance(name, str) and IDENTIFIER.fullmatch(name) else "unnamed"
+    """Return the name if it looks like a field's. Anything else may be a user's data, and is not repeated."""
+    return name if isinstance(name, str) and FIELD_NAME.fullmatch(name) else "unnamed"
 
 
 def keys_with_calls(fields: Mapping[str, Json]) -> list[str]:
@@ -42,6 +50,8 @@ def key_holds_call(key: str, value: Json, depth: int = 0) -> bool:
         return False
     if not isinstance(value, list | dict):
         return isinstance(value, str) and bool(CALL_IN_TEXT.search(key))
+    if isinstance(value, dict) and all(isinstance(inner, int | float) for inner in value.values()):
+        return False  # Counts, as under `tool_call_stats`.
     return bool(CALL_NAME.search(key)) or holds_call(value, depth)
 
 
@@ -57,6 +67,16 @@ def holds_call(value: Json, depth: int = 0) -> bool:
     return False
 
 
+def is_definition(tool: JsonObject) -> bool:
+    """Say whether an entry in a list of tools defines a tool. Some libraries list the calls under that name."""
+    keys = _with_plain_keys(tool)
+    return OUTCOME_KEYS.isdisjoint(keys) and ("description" in keys or ARGUMENT_KEYS.isdisjoint(keys))
+
+
+def _with_plain_keys(item: JsonObject) -> JsonObject:
+    return {key.replace("_", "").lower(): value for key, value in item.items()}
+
+
 def _decoded(value: Json) -> Json:
     return parse_result(value) if isinstance(value, str) and value.startswith(("[", "{")) else value
 
@@ -65,13 +85,15 @@ def _is_call(item: JsonObject) -> bool:
     kind = str(item.get("type"))
     if item.get("role") == "tool" or CALL_NAME.search(kind) or kind.endswith("_call") or "toolCallId" in item:
         return True
-    keys = {key.replace("_", "").lower(): value for key, value in item.items()}
+    keys = _with_plain_keys(item)
     if not any(isinstance(keys.get(key), str) for key in NAME_KEYS):
         return False
     if "tool" in keys or "toolname" in keys or not ARGUMENT_KEYS.isdisjoint(keys):
         return True
-    return any(isinstance(keys.get(key), dict) and not _is_schema(keys[key]) for key in SCHEMA_OR_ARGUMENT_KEYS)
+    return any(
+        isinstance(keys.get(key), dict) and not _is_schema_or_settings(keys[key]) for key in SCHEMA_OR_ARGUMENT_KEYS
+    )
 
 
-def _is_schema(value: JsonObject) -> bool:
-    return "properties" in value or value.get("type") == "object"
+def _is_schema_or_settings(value: JsonObject) -> bool:
+    return "properties" in value or value.get("type") == "object" or (bool(value) and MODEL_SETTINGS.issuperset(value))

@@ -10,6 +10,7 @@ from gatewright.runs.case import CASE_FIELDS
 from gatewright.runs.json_values import as_text
 from gatewright.runs.messages import MessageReader, keys_with_calls, read_messages
 from gatewright.runs.messages.ledger import absorb
+from gatewright.runs.messages.shapes import is_definition
 
 TOKEN_NAMES = {
     "inputTokens": "input_tokens",
@@ -93,7 +94,7 @@ def read_plain(document: JsonObject) -> Run:
         problems.append(error.problem)
     if not KNOWN_FIELDS.issuperset(document):
         run.mark_unread(keys_with_calls({key: value for key, value in document.items() if key not in KNOWN_FIELDS}))
-    if any("arguments" in tool or "result" in tool for tool in row.tools or ()):  # These are calls, not definitions.
+    if row.tools and not all(map(is_definition, row.tools)):
         run.mark_unread(["tools"])
     case_id = row.id if row.case_id is None else row.case_id
     run.case_id = opening_id(run) if case_id in (None, "") else str(case_id)
@@ -184,13 +185,14 @@ def _read_query_and_response(run: Run, reader: MessageReader, row: _Row, query: 
     reader.extend(row.messages or (query if isinstance(query, list) else []))
     if not reader.messages and isinstance(query, str):
         reader.add({"role": "user", "content": query})
+    shows_the_turn = bool(row.messages and reader.messages) and reader.messages[-1].role == "assistant"
     answer = _response_messages(row.response)
     if row.tool_calls:
         reader.extend(_calls_not_shown(row.tool_calls, [*(row.messages or ()), *answer]))
     reader.extend(answer)
     if isinstance(row.response, dict) and answer[0] is not row.response:
         run.mark_unread(keys_with_calls({"response": row.response}))
-    lists_calls = row.tool_calls is not None or isinstance(row.response, list)
+    lists_calls = shows_the_turn or row.tool_calls is not None or isinstance(row.response, list)
     if not (lists_calls or run.unread or any(message.calls for message in reader.messages)):
         run.missing.append("calls")
     if row.response is None:
