@@ -5,7 +5,7 @@ from typing import Literal
 from gatewright.errors import InputError, quoted
 from gatewright.runs.json_values import Json, JsonObject, parse_arguments
 from gatewright.runs.messages import harmless
-from gatewright.runs.messages.forms import langchain, part_reader
+from gatewright.runs.messages.forms import langchain, part_reader, pydantic_ai
 from gatewright.runs.messages.ledger import Ledger, absorb
 from gatewright.runs.messages.parts import content_pieces, message_pieces, tool_message_pieces
 from gatewright.runs.messages.pieces import Answer, Approval, NextStep, Piece, Retold, Unread
@@ -51,7 +51,7 @@ def is_message(item: JsonObject) -> bool:
     kind = item.get("type")
     if "role" in item or (kind and langchain.unwrap(item) and not item.keys().isdisjoint(("content", "data", "lc"))):
         return True
-    return _is_known_type(kind)
+    return _is_known_type(kind) or pydantic_ai.is_exchange(item)
 
 
 class MessageReader:
@@ -130,6 +130,9 @@ class MessageReader:
         return True
 
     def _add_any(self, item: JsonObject) -> None:
+        if pydantic_ai.is_exchange(item):
+            self.extend(pydantic_ai.split(item))
+            return
         if item.get("role") is None:
             item = langchain.unwrap(item) or item
         role = item.get("role")
