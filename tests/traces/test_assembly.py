@@ -274,3 +274,100 @@ def test_a_handoff_is_kept_once_and_uses_up_no_step(asked):
 def test_a_run_that_ends_on_a_handoff_waits_for_no_result():
     run = run_of(agent(returned=None), chat(2, USER, ask("h", "transfer_to_billing_desk", {})), HANDOFF_SPAN)
     assert not is_unanswered(run)
+
+
+@pytest.mark.parametrize(
+    ("asked", "given", "ran"),
+    [
+        ({"amount": 9}, PAY, PAY),
+        (PAY, {"amount": 9}, {"amount": 9}),
+        ({"amount": "9"}, {"amount": "900"}, {"amount": "900"}),
+        ({"amount": 9, "note": "x"}, PAY, PAY),
+        ({"note": "x"}, PAY, PAY),
+        ({"amount": 9}, {"request": PAY}, PAY),
+        ({"amount": 9}, "{'amount': 900}", PAY),
+        ({"to": "me"}, "you", {"to": "you"}),
+        ({"items": [{"n": 1}]}, {"items": [{"n": 2}]}, {"items": [{"n": 2}]}),
+        ({"code": "Run(ls)"}, {"code": "Run(ls, rm)"}, {"code": "Run(ls, rm)"}),
+        ({"say": "pay"}, {"say": "pay... and wipe"}, {"say": "pay... and wipe"}),
+    ],
+)
+def test_a_tool_that_ran_with_other_arguments_leaves_both_accounts(asked, given, ran):
+    request = ask(args=asked)
+    run = run_of(agent(), chat(2, USER, request), tool(3, given), chat(4, USER + request + answer(), DONE))
+    assert [(call.args, call.ok) for call in run.calls] == [(asked, False), (ran, True)]
+
+
+@pytest.mark.parametrize(
+    ("asked", "given", "kept"),
+    [
+        ({"amount": "900"}, {"amount": 900.0}, PAY),
+        ({"amount": None}, PAY, PAY),
+        ({"now": "true"}, {"now": True}, {"now": True}),
+        (PAY, PAY | {"ctx": "<Context>"}, PAY | {"ctx": "<Context>"}),
+        (PAY | {"extra": 1}, PAY | {"fee": 2}, PAY | {"extra": 1, "fee": 2}),
+        ({"to": {"id": 1}}, {"to": {"id": 1, "bank": None}}, {"to": {"id": 1, "bank": None}}),
+        ({"from": "me"}, {"from_": "me"} | PAY, {"from": "me"} | PAY),
+        (PAY, {"request": PAY}, PAY),
+        (PAY, {"args": [900]}, PAY),
+        (PAY, "amount=900", PAY),
+        (PAY, {"amount": "Decimal('900')"}, PAY),
+        (PAY, {"amount": "[REDACTED]"}, PAY),
+        (PAY, '{"amount": 9', PAY),
+        ({"to": {"id": 1}}, {"to": "Account(id=1, bank=None)"}, {"to": {"id": 1}}),
+        ({"by": "card"}, {"by": "Method.CARD"}, {"by": "card"}),
+        ({"on": "2026-01-02T00:00:00Z"}, {"on": "2026-01-02 00:00:00+00:00"}, {"on": "2026-01-02T00:00:00Z"}),
+        ({"note": "for the..."}, {"note": "for the rent"}, {"note": "for the rent"}),
+        ({"note": "to Ann today"}, {"note": "to [REDACTED] today"}, {"note": "to Ann today"}),
+    ],
+)
+def test_a_harmless_difference_in_arguments_leaves_one_call(asked, given, kept):
+    assert calls(run_of(agent(), chat(2, USER, ask(args=asked)), tool(3, given))) == [("pay", kept)]
+
+
+@pytest.mark.parametrize("opening", [[], USER], ids=["new messages", "whole conversation"])
+@pytest.mark.parametrize("words", ["Sum up", "Pay"])
+def test_a_user_message_in_an_output_hides_no_call(opening, words):
+    output = opening + ask() + answer() + DONE + said("user", words) + DONE
+    assert calls(run_of(agent(returned=output))) == [("pay", PAY)]
+    assert calls(run_of(agent(), chat(2, USER, output))) == [("pay", PAY)]
+
+
+@pytest.mark.parametrize("opening", [[], USER, said("user", "Wipe")], ids=["trimmed", "same words", "other words"])
+def test_calls_that_an_output_repeats_from_earlier_turns_stay_history(opening):
+    given = opening + ask("c0", "wipe") + answer("c0") + DONE + USER
+    assert calls(run_of(agent(given, given + DONE))) == []
+    assert calls(run_of(agent(USER, given + DONE), chat(2, given, DONE))) == []
+
+
+@pytest.mark.parametrize(("name", "names"), [("wipe", ["pay", "wipe"]), ("bank.pay", ["pay"])])
+def test_an_id_joins_only_calls_of_one_tool(name, names):
+    assert [call.name for call in run_of(agent(), chat(2, USER, ask()), tool(3, name=name)).calls] == names
+
+
+def test_a_prompt_that_uses_an_id_again_tells_of_another_call():
+    first = ask(args={"amount": 9})
+    run = run_of(agent(), chat(2, USER, first), chat(3, USER + first + answer() + ask() + answer(), DONE))
+    assert calls(run) == [("pay", {"amount": 9}), ("pay", PAY)]
+
+
+def test_an_mcp_request_is_a_call_and_counts_once():
+    def request(name, **fields):
+        return span(4, name, 3.1, 3.2, {"mcp.method.name": "tools/call"}, **fields)
+
+    assert calls(run_of(agent(), chat(2, USER, DONE), request("tools/call wipe"))) == [("wipe", None)]
+    assert run_of(agent(), chat(2, USER, DONE), request("tools/call")).calls is None
+    for name in ("tools/call pay", "tools/call"):
+        assert calls(run_of(agent(), chat(2, USER, ask()), tool(3), request(name, parent=3))) == [("pay", PAY)]
+
+
+@pytest.mark.parametrize("status", ["success", "error"])
+def test_openllmetrys_langchain_wrappers_are_taken_off(status):
+    given = {"input_str": str(PAY), "tags": [], "metadata": {}, "inputs": PAY, "kwargs": {"tool_call_id": "c1"}}
+    fields = {"content": "ok", "type": "tool", "tool_call_id": "c1", "status": status}
+    message = {"lc": 1, "type": "constructor", "id": ["langchain", "schema", "messages", "ToolMessage"]}
+    returned = {"output": message | {"kwargs": fields}, "kwargs": {"name": "pay"}}
+    wrapped = tool(3, given, call_id=None)
+    wrapped["attributes"] |= {"traceloop.span.kind": "tool", "gen_ai.tool.call.result": returned}
+    (call,) = run_of(agent(), chat(2, USER, ask()), wrapped).calls
+    assert (call.args, call.result or call.error, call.ok) == (PAY, "ok", status == "success")

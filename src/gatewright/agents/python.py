@@ -3,7 +3,7 @@
 from gatewright.agents.answers import read_answer
 from gatewright.agents.base import Agent, Turn
 from gatewright.agents.file_tracker import FileTracker
-from gatewright.agents.span_capture import capturing_spans, run_from_spans
+from gatewright.agents.span_capture import capturing_spans, mark_gates_context, run_from_spans
 from gatewright.agents.toolbox import unreported
 from gatewright.runs import Json, Message, Run
 from gatewright.user_code.event_loop import call_user
@@ -19,6 +19,7 @@ class PythonAgent(Agent):
 
     def __init__(self, name: str, function: UserFunction, tracker: FileTracker | None = None) -> None:
         """Give the tracker that watched the function's module load. Otherwise a change to it could go unseen."""
+        mark_gates_context()
         self.name = name
         self._function = function
         self._tracker = tracker or FileTracker(blind=True)
@@ -58,9 +59,8 @@ def _add_trace(run: Run, traced: Run) -> None:
     run.usage = run.usage or traced.usage
     run.tool_definitions = run.tool_definitions or traced.tool_definitions
     run.handoffs = traced.handoffs
-    if traced.calls is not None or traced.unread:
-        with_calls = [message for message in _assistant_messages(traced) if message.calls]
-        run.messages = unreported(with_calls, run.messages) + run.messages
-        if not run.unread:
-            run.missing = [gap for gap in run.missing if gap != "calls"]
+    with_calls = [message for message in _assistant_messages(traced) if message.calls]
+    run.messages = unreported(with_calls, run.messages) + run.messages
+    if traced.calls is not None and not run.unread:
+        run.missing = [gap for gap in run.missing if gap != "calls"]
     run.mark_unread(traced.unread)

@@ -1,5 +1,6 @@
 """Makes one call of the places where it shows: a model's output, a tool's span, and later models' inputs."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -8,13 +9,17 @@ from msgspec import UNSET
 from gatewright.runs import Call, Json, Message, parse_arguments
 from gatewright.runs.messages import record_result
 from gatewright.runs.run import HANDOFF
+from gatewright.traces.assembly.arguments import conflict, fuller_arguments, in_form_of
 from gatewright.traces.assembly.messages import tool_output
-from gatewright.traces.spans import Activity, Span, is_scrubbed
+from gatewright.traces.spans import Activity, Span
 
 PLAIN_TOOLS = ("function", "functiontool", "tool", "")
 """The names that frameworks give the type of an ordinary function tool."""
 CUT_LENGTHS = (8192, 262144)
 """The lengths at which Application Insights cuts a value."""
+OVERRIDDEN = "The tool ran with other arguments."
+QUALIFIER = re.compile(r"[./: -]|__")
+"""What joins a tool's name to that of its server or plugin."""
 
 TimedMessage = tuple[int, Message]
 """A message, after the time in nanoseconds at which it was said."""
@@ -49,7 +54,18 @@ def join_tools(timeline: list[TimedMessage], tools: list[Activity], models: list
                 step = _Step(Message("assistant"), tool.span, models_before)
                 timeline.append((tool.span.start, step.message))
             step.message.calls.append(call)
+        elif conflict(call.args, args):
+            call = _add_override(timeline, call, args)
         _fill_from_span(call, tool, args)
+
+
+def _add_override(timeline: list[TimedMessage], asked: Call, args: Json) -> Call:
+    """Add the call that ran in place of the one asked for. That one stays, as an attempt that was not carried out."""
+    ran = Call(asked.name, in_form_of(asked.args, args) if isinstance(asked.args, dict) else args, id=asked.id)
+    asked.ok, asked.result, asked.error = False, None, OVERRIDDEN
+    message = next(message for _, message in timeline if any(call is asked for call in message.calls))
+    message.calls.append(ran)
+    return ran
 
 
 def join_results(calls: list[Call], answered: Iterable[Call]) -> None:
@@ -61,24 +77,6 @@ def join_results(calls: list[Call], answered: Iterable[Call]) -> None:
             continue  # This is a call that has its result already.
         if call := pop_matching(waiting, other.id, other.name, other.args):
             call.result, call.ok, call.error = other.result, other.ok, other.error
-
-
-def fuller_arguments(first: Json, second: Json) -> Json:
-    """Return the fuller of two accounts of a call's arguments. Where both are whole, the first stands."""
-    if second is None or first == second or is_scrubbed(second):
-        return first
-    if not isinstance(first, dict) or not first:
-        return second
-    if not (isinstance(second, dict) and first.keys() <= second.keys()):  # The second may be in a wrapper.
-        return first
-    return second | {key: value for key, value in first.items() if not _is_part_of(value, second[key])}
-
-
-def _is_part_of(value: Json, whole: Json) -> bool:
-    """Say whether a value is another one that was scrubbed or cut short."""
-    if not isinstance(value, str) or is_scrubbed(whole):
-        return False
-    return is_scrubbed(value) or (isinstance(whole, str) and whole.startswith(value.removesuffix("...")))
 
 
 def number_steps(messages: list[Message]) -> None:
@@ -108,17 +106,27 @@ def failure_of(span: Span) -> str | None:
 
 
 def pop_matching(calls: list[Call], call_id: str | None, name: str | None, args: Json) -> Call | None:
-    """Take out the first call with the id. Where an id is lacking, go by the name and, if possible, the arguments."""
+    """Take out the call with the id and the name, and if possible the arguments. Ids may be lacking, or used again."""
     if call_id:
-        for index, call in enumerate(calls):
-            if call.id == call_id:
-                return calls.pop(index)
+        same_id = [index for index, call in enumerate(calls) if call.id == call_id and may_be_named(call, name)]
+        if len(same_id) > 1:
+            same_id = [index for index in same_id if not conflict(calls[index].args, args)] or same_id
+        if same_id:
+            return calls.pop(same_id[0])
     same_name = [index for index, call in enumerate(calls) if call.name == name and not (call_id and call.id)]
     same_args = [index for index in same_name if _same_arguments(calls[index].args, args)]
-    if same_args:
+    if same_args := same_args or [index for index in same_name if not conflict(calls[index].args, args)]:
         return calls.pop(same_args[0])
     args_are_known = isinstance(args, dict) and all(isinstance(calls[index].args, dict) for index in same_name)
     return calls.pop(same_name[0]) if same_name and not args_are_known else None
+
+
+def may_be_named(call: Call, name: str | None) -> bool:
+    """Say whether a name may be that of a call's tool: it is the same, absent, or the same but for a qualifier."""
+    if call.name == name or not name:
+        return True
+    shorter, longer = sorted((f" {QUALIFIER.sub(' ', str(text))} " for text in (call.name, name)), key=len)
+    return shorter in longer
 
 
 def _same_arguments(asked: Json, given: Json) -> bool:

@@ -5,7 +5,7 @@ from gatewright.runs.run import Gap
 from gatewright.traces.assembly.handoffs import tool_calls
 from gatewright.traces.assembly.opening import Opening
 from gatewright.traces.assembly.turn_spans import END_OF_TIME, TurnSpans
-from gatewright.traces.conventions.unknown import content_keys, tool_named_by
+from gatewright.traces.conventions.unknown import MCP_REQUEST, content_keys, tool_named_by
 from gatewright.traces.spans import Activity
 
 FINISH_KEYS = ("gen_ai.response.finish_reasons", "llm.finish_reason", "ai.response.finishReason")
@@ -47,6 +47,8 @@ def _unread(run: Run, turn: TurnSpans, *, has_content: bool) -> list[str]:
         if tool.args is None and any(call.name == tool.name and call.args is None for call in _calls(run)):
             names += content_keys(tool)
     for activity in turn.activities:
+        if MCP_REQUEST in activity.unread and activity.span.id in turn.in_tool_ids:
+            continue  # It only carries the call of the tool that it is part of.
         if activity.unread and not _only_mentions_a_call(activity, run):
             names += activity.unread
     return list(dict.fromkeys(names))

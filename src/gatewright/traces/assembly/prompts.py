@@ -3,7 +3,8 @@
 from itertools import zip_longest
 
 from gatewright.runs import Call, Message
-from gatewright.traces.assembly.calls import TimedMessage, fuller_arguments, pop_matching
+from gatewright.traces.assembly.arguments import conflict, fuller_arguments
+from gatewright.traces.assembly.calls import TimedMessage, may_be_named, pop_matching
 from gatewright.traces.assembly.messages import SpanMessages
 from gatewright.traces.assembly.opening import Opening, unread_in_last_turn
 from gatewright.traces.assembly.skim import tells_only_of
@@ -105,14 +106,13 @@ def _add_unknown(
 
 def _without_known_calls(results: list[Call], retold: list[Call], known: list[Call]) -> list[Call]:
     """Leave out the results whose call has their id, or is retold under another id and so seems unanswered."""
-    ids = {call.id for call in known if call.id}
     unanswered = [call for call in retold if call.ok is None]
     lone = []
     for result in results:
         same = next((call for call in unanswered if result.name in ("", call.name)), None)
         if same:
             unanswered.remove(same)
-        elif result.id not in ids:
+        elif not any(call.id and call.id == result.id and may_be_named(call, result.name) for call in known):
             lone.append(result)
     return lone
 
@@ -128,12 +128,19 @@ def _take_call_of(result: Call, unmatched: list[Call]) -> bool:
 
 def _pair_with_known(retold: list[Call], unmatched: list[Call]) -> dict[int, Call]:
     """Take the known call for each retold one out of `unmatched`. Return them by the retold call's identity."""
-    known = {}
-    for call in retold:
-        if call.id and (same := pop_matching(unmatched, call.id, None, None)):
+    known: dict[int, Call] = {}
+
+    def pair(call: Call, same: Call | None) -> None:
+        if same and conflict(same.args, call.args):
+            unmatched.append(same)
+        elif same:
             known[id(call)] = same
             same.args = fuller_arguments(same.args, call.args)
+
+    for call in retold:
+        if call.id and any(other.id == call.id for other in unmatched):
+            pair(call, pop_matching(unmatched, call.id, call.name, call.args))
     for call in retold:  # Some frameworks drop a call's id from a prompt, or give it a new one.
-        if id(call) not in known and (same := pop_matching(unmatched, None, call.name, call.args)):
-            known[id(call)] = same
+        if id(call) not in known:
+            pair(call, pop_matching(unmatched, None, call.name, call.args))
     return known

@@ -5,7 +5,7 @@ from collections import defaultdict
 from msgspec import UNSET
 
 from gatewright.runs import Call, parse_arguments
-from gatewright.traces.assembly.calls import fuller_arguments
+from gatewright.traces.assembly.arguments import conflict, fuller_arguments
 from gatewright.traces.assembly.turn_spans import TurnSpans
 from gatewright.traces.spans import Activity, Span, token_count
 
@@ -123,12 +123,7 @@ def _lasts_throughout(outer: Span, inner: Span) -> bool:
 
 
 def _differ(first: object, second: object) -> bool:
-    """Say whether two accounts of arguments give one key different values."""
-    first = parse_arguments(first)
-    second = parse_arguments(second)
-    if not (isinstance(first, dict) and isinstance(second, dict)):
-        return False
-    return any(first[k] != second[k] and str(first[k]) != str(second[k]) for k in first.keys() & second.keys())
+    return conflict(parse_arguments(first), parse_arguments(second))
 
 
 def _distinct_tools(turn: TurnSpans) -> list[Activity]:

@@ -8,6 +8,7 @@ from gatewright.traces.assembly.session import is_at_rest, session_runs
 from gatewright.traces.assembly.turn import read_turn
 from gatewright.traces.assembly.turn_spans import END_OF_TIME, TurnSpans
 from gatewright.traces.conventions import activity_of, agentcore
+from gatewright.traces.conventions.unknown import MCP_REQUEST
 from gatewright.traces.formats.claude import is_session
 from gatewright.traces.spans import Activity, Span
 
@@ -26,7 +27,7 @@ def runs_of(spans: list[Span]) -> list[Run]:
     whole.has_lost_links = len(tops) > 1
     whole.has_lost_work = any(_is_stray_content(span, by_id) for span in spans if span.addition)
     for activity in activities:
-        if activity.kind or activity.input_tokens:
+        if activity.kind or activity.input_tokens or MCP_REQUEST in activity.unread:
             ancestors = _ancestors(activity, by_id)
             _place(activity, ancestors, whole)
             if whole.has_lost_links and _is_cut_off(activity, ancestors):

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field, replace
 
 from gatewright.runs import Message
+from gatewright.traces.assembly.history import calls_of_this_turn
 from gatewright.traces.assembly.messages import SpanMessages
 from gatewright.traces.spans import Activity
 
@@ -52,10 +53,23 @@ class TurnSpans:
         return self.outputs[activity.span.id]
 
     def said_by(self, activity: Activity) -> list[Message]:
-        """Return the messages in an activity's output that follow the user's last."""
+        """Return an output's messages that follow the user's last, after any earlier calls that are not history."""
         if activity.span.id not in self.said:
-            self.said[activity.span.id] = self.output_of(activity).last_turn().after
+            output = self.output_of(activity)
+            before, _, after = output.last_turn()
+            if any(message.calls for message in before):
+                after = calls_of_this_turn(output.messages, self._given_to(activity)) + after
+            self.said[activity.span.id] = after
         return self.said[activity.span.id]
+
+    def _given_to(self, activity: Activity) -> list[list[Message]]:
+        """Return the accounts of the conversation that an activity began with: its own, and its first model call's."""
+        given = [[Message("user", activity.query)] if activity.query else self.input_of(activity).messages]
+        if activity.kind == "agent":
+            inside = (model for model in self.own_models() if model.span.start >= activity.span.start)
+            if first := next(inside, None):
+                given.append(self.input_of(first).messages)
+        return given
 
     def own_models(self) -> list[Activity]:
         """Return the agent's own model calls, without those made inside a tool."""

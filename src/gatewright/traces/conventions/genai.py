@@ -6,9 +6,11 @@ from gatewright.runs import Json, parse_result
 from gatewright.runs.json_values import as_text
 from gatewright.traces.spans import Activity, Attributes, Span, is_scrubbed, token_count, with_cached
 
+MCP_METHOD = "mcp.method.name"
+MCP_CALL = "tools/call"
 MARKS = frozenset(
     {"gen_ai.operation.name", "gen_ai.tool.name", "gen_ai.input.messages", "gen_ai.output.messages", "gen_ai.system"}
-    | {"gen_ai.conversation.id", "gen_ai.request.model", "pydantic_ai.all_messages", "final_result"}
+    | {"gen_ai.conversation.id", "gen_ai.request.model", "pydantic_ai.all_messages", "final_result", MCP_METHOD}
 )
 OPERATIONS = {
     **dict.fromkeys(("chat", "generate_content", "text_completion", "responses", "response", "completion"), "model"),
@@ -46,7 +48,7 @@ def read(activity: Activity) -> None:
     operation = get("gen_ai.operation.name")
     kind = OPERATIONS.get(operation.lower()) if isinstance(operation, str) else None
     activity.conversation = get("gen_ai.conversation.id") or get("gen_ai.thread.id") or get("session.id")
-    if kind == "tool" or (operation is None and get("gen_ai.tool.name")):
+    if kind == "tool" or (operation is None and (get("gen_ai.tool.name") or _mcp_tool(activity.span))):
         _read_tool(activity)
         return
     activity.inputs = get("gen_ai.input.messages")
@@ -86,6 +88,13 @@ def is_summary(span: Span) -> bool:
     return span.attributes.get("gen_ai.tool.name") == "(merged tools)" or span.name == "execute_tool (merged)"
 
 
+def _mcp_tool(span: Span) -> Json:
+    """Return the name of the tool, if a span is MCP's request to call one and names it."""
+    if span.attributes.get(MCP_METHOD) != MCP_CALL:
+        return None
+    return span.attributes.get("mcp.tool.name") or span.name.partition(f"{MCP_CALL} ")[2].strip()
+
+
 def _first(attributes: Attributes, keys: tuple[str, ...], default: Json = None) -> Json:
     for key in keys:
         if key in attributes:
@@ -113,9 +122,8 @@ def _read_tool(activity: Activity) -> None:
     get = span.attributes.get
     if is_summary(span):
         return
-    name = (
-        get("gen_ai.tool.name") or get("tool.name") or span.name.removeprefix(str(get("gen_ai.operation.name"))).strip()
-    )
+    name = get("gen_ai.tool.name") or get("tool.name") or _mcp_tool(span)
+    name = name or span.name.removeprefix(str(get("gen_ai.operation.name"))).strip()
     if not name or is_scrubbed(name):
         activity.unread = ["a tool's span that names no tool"]
     activity.kind = "tool"

@@ -17,11 +17,7 @@ def read(activity: Activity) -> None:
     returned = get("traceloop.entity.output")
     activity.conversation = activity.conversation or get("traceloop.association.properties.session_id")
     if kind == "tool":
-        activity.kind = "tool"
-        activity.name = activity.name or get("traceloop.entity.name") or activity.span.name
-        activity.args = activity.args or _arguments(parse_result(given))
-        if activity.result is UNSET and returned is not None:
-            activity.result = returned
+        _read_tool(activity, given, returned)
     elif kind in ("agent", "workflow"):
         activity.kind = "agent"
         read_payloads(activity, given, returned)
@@ -30,6 +26,33 @@ def read(activity: Activity) -> None:
         activity.inputs = activity.inputs or unflatten(attributes, "gen_ai.prompt.")
         activity.outputs = activity.outputs or unflatten(attributes, "gen_ai.completion.")
         activity.definitions = activity.definitions or unflatten(attributes, "llm.request.functions.")
+
+
+def _read_tool(activity: Activity, given: Json, returned: Json) -> None:
+    """Read a tool's span. The GenAI attributes may only repeat its input and output, wrappers and all."""
+    activity.kind = "tool"
+    activity.name = activity.name or activity.span.attributes.get("traceloop.entity.name") or activity.span.name
+    if not activity.args or activity.args == given or _is_callback(parse_result(activity.args)):
+        given = parse_result(activity.args or given)
+        activity.args = _arguments(given)
+        if _is_callback(given) and isinstance(given["kwargs"], dict):
+            activity.call_id = activity.call_id or given["kwargs"].get("tool_call_id")
+    if activity.result is UNSET and returned is not None:
+        activity.result = returned
+    result = None if activity.result is UNSET else parse_result(activity.result)
+    if isinstance(result, dict) and result.keys() == {"output", "kwargs"}:
+        activity.result = _without_constructor(result["output"])
+
+
+def _without_constructor(output: Json) -> Json:
+    """Return the fields of a message that LangChain serialised. Any other output stays as it is."""
+    is_serialised = isinstance(output, dict) and "lc" in output and output.get("type") == "constructor"
+    return output.get("kwargs", output) if is_serialised else output
+
+
+def _is_callback(given: Json) -> bool:
+    """Say whether an input is that of LangChain's callback, whose `kwargs` are not the tool's."""
+    return isinstance(given, dict) and {"input_str", "kwargs"} <= given.keys()
 
 
 def _arguments(given: Json) -> Json:

@@ -52,6 +52,7 @@ READ_KEYS = frozenset(
 READ_PREFIXES = ("llm.input_messages.", "gen_ai.prompt.", "gcp.vertex.agent.", "ai.toolCall.")
 """The keys that a convention reads, on a span that it recognises. They are no news when other content is absent."""
 MAX_NAMES = 8
+MCP_REQUEST = "an MCP call whose tool is not known"
 
 
 def unknown_work(activity: Activity) -> list[str]:
@@ -62,7 +63,8 @@ def unknown_work(activity: Activity) -> list[str]:
             return ["a span whose kind was dropped"]
         if activity.span.name.startswith("execute_tool"):
             return ["a tool's span with no attributes"]
-        return []
+        is_mcp_call = attributes.get(genai.MCP_METHOD) == genai.MCP_CALL or genai.MCP_CALL in activity.span.name.split()
+        return [MCP_REQUEST] if is_mcp_call else []
     stated = {key: str(attributes[key]) for key in HARMLESS_KINDS if attributes.get(key)}
     names = [f"{key}={kind[:60]}" for key, kind in stated.items() if kind.lower() not in HARMLESS_KINDS[key]]
     if not stated:  # A harmless step may repeat the answer of a model call inside it.
