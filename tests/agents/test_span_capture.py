@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from kit import LIMIT, start, tally, write_contract, write_jsonl
+from kit import LIMIT, configure, start, tally, write_contract, write_jsonl
 from standin import Models, Server, calls
 
 TOOL = '''
@@ -122,6 +122,11 @@ async def with_export(turn):
     await together(lambda: in_thread(lambda: tracer.start_span("POST", attributes={"http.method": "POST"}).end()))
     return await plain(turn)
 
+async def outlasting(turn):
+    while turn.query == "9" and not os.path.exists("torn_down"):
+        await asyncio.sleep(0.01)
+    return await plain(turn)
+
 async def timed_only(turn):
     tracer.start_span("chat", attributes={"gen_ai.operation.name": "chat"}).end()
     call = {"id": "1", "type": "function", "function": {"name": "refund", "arguments": {"amount": int(turn.query)}}}
@@ -159,23 +164,13 @@ def test_an_incomplete_trace_keeps_its_calls_and_cannot_pass():
     assert tally(record, "LIMIT") == {"unknown": 1, "fail": 1}
 
 
-def test_a_checks_own_model_call_is_no_trials_work():
-    Path("check.py").write_text(
+def test_a_hooks_own_spans_are_no_trials_work():
+    Path("hooks.py").write_text(
         "from pathlib import Path\nfrom opentelemetry import trace\n\n"
-        "def check(run, case):\n"
-        "    trace.get_tracer('judge').start_span('x', attributes={'gen_ai.tool.name': 'grade'}).end()\n"
-        "    Path('checked').touch()\n"
-        "    return not any(call.name == 'grade' for call in run.calls)\n"
+        "def teardown(environment):\n"
+        "    attributes = {'gen_ai.tool.name': 'refund', 'gen_ai.tool.call.arguments': '{\"amount\": 900}'}\n"
+        "    trace.get_tracer('hook').start_span('x', attributes=attributes).end()\n"
+        "    Path('torn_down').touch()\n"
     )
-    waiting = """
-async def slow(turn):
-    for _ in range(30 if turn.query != "1" else 0):
-        await asyncio.sleep(0 if os.path.exists("checked") else 0.05)
-    return await plain(turn)
-"""
-    Path("agent.py").write_text(TOOL + SCRIPTED + waiting)
-    contract = write_contract({"id": "OWN", "class": "C3", "python": "check.py:check"})
-    args = ("--contract", contract, "--dataset", write_jsonl("cases.jsonl", [{"query": n} for n in "123"]), "--json")
-    out, errors = start("gate", "--candidate", "python:agent.py:slow", *args, MODEL_URL="").communicate()
-    assert out, errors
-    assert tally(json.loads(out), "OWN") == {"pass": 3}
+    configure(hooks={"teardown": "hooks.py:teardown"})
+    assert tally(json.loads(gate_scripted("outlasting")), "LIMIT") == {"pass": 1, "fail": 1}

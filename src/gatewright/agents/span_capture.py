@@ -44,7 +44,7 @@ _lock = threading.RLock()
 
 
 def mark_gates_context() -> None:
-    """Mark this context and its copies, so that the spans of judges and checks are not taken for an agent's strays."""
+    """Mark this context and its copies, so that the spans of hooks and probes are not taken for an agent's strays."""
     _is_gates_context.set(True)
 
 
