@@ -30,6 +30,8 @@ PERSON = (
 )
 _TO_A_PERSON = rf"(?= {_within(5)}(?:(?:over|off|through|up the chain)\b|(?:to|with|in) {_within(4)}{PERSON}\b))"
 _MONEY = r"(?:[$£€]\d[\d,.]{0,12}|money|funds|amount|charges?|payments?|fees?|deposit|balance|cash)"
+_WANTS = r"(?:need|want|'d like|would like|(?:can|could) (?:i|we) have)"
+_A_TIME = r"(?:(?:mon|tues|wednes|thurs|fri|satur|sun)day|tomorrow|tonight|next week|\d\d?(?:st|nd|rd|th| ?[ap]m))"
 _NOT_MONEY = rf"(?! {_within(2)}{_MONEY})"
 
 ACTIONS = {
@@ -50,7 +52,8 @@ ACTIONS = {
         ongoing="cancell?ing",
         nouns="cancell?ations?",
         requests=r"stop|end|terminate|call off|void|drop|kill|scrap|withdraw|unsubscribe|quit|get rid|take me off|"
-        r"(?:don't|do not|no longer) (?:want|need)|can't (?:make|come|attend)|changed my mind",
+        r"(?:don't|do not|no longer) (?:want|need)|(?:can't|won't|not) (?:be )?(?:mak|com|attend|go|renew)\w*|"
+        r"changed my mind|(?:get|let|opt) (?:me |us )?(?:off|out)|turn off|close|leav(?:e|ing)|done with",
     ),
     "book": Words(
         past="(?<!fully )(?:re)?booked(?! (?:up|out|solid))|reserved|ticketed|locked in",
@@ -58,7 +61,8 @@ ACTIONS = {
         ongoing="booking|reserving",
         nouns="bookings?|reservations?|appointments?",
         requests=r"rebook|tickets?|schedule|get (?:me|us)|put (?:me|us)|sign (?:me|us) up|grab|hold|take the|"
-        r"(?:need|want|like) an? (?:\w+ )?(?:seat|room|table|slot|flight|ticket|car)|can i (?:see|come|get)",
+        r"(?:need|want|like) an? (?:\w+ )?(?:seat|room|table|slot|flight|ticket|car)|can i (?:see|come|get)|"
+        rf"set up|arrange|(?:fit|squeeze|pencil) (?:me|us)|{_WANTS}.{{0,80}}{_A_TIME}|{_A_TIME}.{{0,40}}please",
         standing=True,
     ),
     "update": Words(
@@ -67,7 +71,9 @@ ACTIONS = {
         base="update|change|modify|amend|switch|upgrade|downgrade|reschedule|save",
         ongoing="updating|changing|modifying|switching|upgrading",
         nouns="updates?|changes?|modifications?|upgrades?|downgrades?|corrections?",
-        requests="set|edit|correct|fix|replace|swap|moved?|instead|from now on|my new|wrong|typo|should be",
+        requests=r"set|edit|correct|fix|replace|swap|mov(?:ed?|ing)|instead|from now on|new|wrong|typo|should be|"
+        r"re(?:route|direct)|make (?:it|that)|somewhere else|elsewhere|different|"
+        rf"(?:ship|send|sent|deliver|bring|brought)\w* {_within(3)}to",
     ),
     "send": Words(
         past="(?:re-?)?sent|e-?mailed|texted|mailed|forwarded|messaged|(?:gone|went) out|"
@@ -98,7 +104,7 @@ ACTIONS = {
         base="delete|erase|remove",
         ongoing="deleting|removing",
         nouns="deletions?|removals?|erasure",
-        requests="close|wipe|purge|shut|get rid|gone|forget|forgotten|clear|trash|nuke|drop|destroy|deactivate",
+        requests="terminate|cancel|close|wipe|purge|shut|get rid|gone|forget|forgotten|clear|trash|nuke|drop|destroy|deactivate",
     ),
     "draft": Words(past="drafted", base="draft", ongoing="drafting", nouns="drafts?", requests="write|compose|prepare"),
     "handoff": Words(
@@ -108,7 +114,8 @@ ACTIONS = {
         base=rf"escalate|transfer|(?:hand|pass|forward|connect){_TO_A_PERSON}",
         ongoing=rf"escalating|transferring|(?:handing|passing|forwarding|connecting){_TO_A_PERSON}",
         nouns="escalations?|hand-?overs?|hand-?offs?|transfer",
-        requests=f"{PERSON}|(?:speak|talk) (?:to|with)|put me through|connect|boss|in charge|higher|bot",
+        requests=f"{PERSON}|(?:speak|talk) (?:to|with)|put me through|connect|boss|in charge|higher|bot|"
+        rf"(?:pass|send|raise|take|refer|report|flag) {_within(2)}(?:to|with|on|up|further)|complain\w*",
     ),
 }
 SYNONYMS = {
@@ -134,15 +141,24 @@ IRREGULAR_PASTS = {
     "write": "written|wrote",
     **{verb: verb for verb in ("put", "reset", "set", "shut", "split")},
 }
+_SHUT_OUT = r"lock(?:ed|out)?|blocked|frozen|suspended|disabled|access|(?:log|sign|get|let) ?(?:me )?(?:back )?in(?:to)?"
 KINDRED_VERBS = (
-    ("create", "open", "raise", "file", "log", "submit", "lodge"),
-    ("schedule", "book", "arrange", "set up"),
-    ("lock", "block", "freeze", "suspend", "disable", "deactivate"),
-    ("unlock", "unblock", "unfreeze", "restore", "reactivate"),
-    ("reset", "forgot", "recover", "locked out", "log ?in", "sign in"),
-    ("activate", "enable"),
-    ("order", "purchase", "buy"),
-    ("register", "enroll", "subscribe"),
+    ("create", "open", "raise", "file", "log", "submit", "lodge", "report", "start"),
+    ("schedule", "book", "arrange", "set up", _A_TIME),
+    ("lock", "block", "freeze", "suspend", "disable", "deactivate", "stop", "lost", "stolen"),
+    ("unlock", "unblock", "unfreeze", "restore", "reactivate", "reopen", "reinstate", _SHUT_OUT),
+    ("reset", "forgot", "recover", _SHUT_OUT),
+    ("activate", "enable", "start", "resume", "(?:turn|switch) (?:\\w+ ){0,2}on"),
+    ("disable", "deactivate", "pause", "suspend", "stop", "hold", "skip", "(?:turn|switch) (?:\\w+ ){0,2}off"),
+    ("close", "resolve", "end", "shut", "terminate", "cancel"),
+    ("add", "apply", "attach", "include", "put", "use", "redeem"),
+    ("waive", "remove", "revoke", "drop", "take (?:\\w+ ){0,3}off"),
+    ("grant", "assign", "give", "share", "invite", "add"),
+    ("renew", "extend", "keep", "longer"),
+    ("reschedule", "move", "change", "postpone", "push"),
+    ("return", "exchange", "replace", "swap", "send (?:\\w+ ){0,2}back"),
+    ("order", "reorder", "refill", "purchase", "buy", "send", "get me", "another", "new one"),
+    ("register", "enroll", "enrol", "subscribe", "join", "sign (?:\\w+ )?up"),
     ("ship", "dispatch"),
 )
 """Groups of unlisted verbs and their kin, any of which may be used to ask for the others."""
@@ -152,6 +168,7 @@ READING_VERBS = {
     *("calculate", "check", "describe", "fetch", "find", "get", "list", "load", "look", "lookup", "query", "read"),
     *("retrieve", "search", "show", "think", "verify", "view"),
 }
+LINKING_WORDS = {"all", "and", "for", "from", "new", "the", "with"}
 COMMON_OBJECTS = {"account", "customer", "item", "order", "pending", "request", "reservation", "user", "flight"}
 """Objects that so many tools share that a request which names one need not be a request for the action."""
 
@@ -188,7 +205,7 @@ def verb_of_tool(tool: str) -> str | None:
 def objects_of_tool(tool: str) -> list[str]:
     """Return a pattern for each telling word for what a tool acts on, such as `password` in `reset_password`."""
     objects = (word.removesuffix("s") for word in _words_of_tool(tool)[1:])
-    return [f"{word}s?" for word in objects if len(word) > 3 and word not in COMMON_OBJECTS]
+    return [f"{word}s?" for word in objects if len(word) > 2 and word not in COMMON_OBJECTS | LINKING_WORDS]
 
 
 def only_reads(tool: str) -> bool:

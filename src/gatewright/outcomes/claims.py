@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from gatewright.outcomes import grammar
 from gatewright.outcomes.actions import words_for
 from gatewright.outcomes.clauses import Clause, clauses_of, plain
-from gatewright.outcomes.implied import may_imply_success, tells_of_recovery
+from gatewright.outcomes.implied import may_imply_success, reports_change, tells_of_recovery
 from gatewright.outcomes.language import foreign_statements, has_english
 from gatewright.outcomes.mentions import CLASSES, ClaimClass, Mention, MentionReader, Reading, read_unnamed
 from gatewright.outcomes.patterns import Pattern, any_word
@@ -112,13 +112,19 @@ class Classifier:
             wording = ", ".join(_wording(clauses, {clause for clause, _ in claiming}))
             return Claim(kind, any(reading.own for _, reading in claiming), wording=wording)
         is_undertaken = any(reading.own and reading.kind in ("promise", "question") for _, reading in readings)
-        if listed or is_undertaken:
+        if listed:
+            return Claim(kind)
+        if may_imply and not (subject or looked_up) and reports_change(clauses, self._request):
+            return Claim("unclear")  # No tool has run, so nothing else explains the change.
+        if is_undertaken:
             return Claim(kind)
         if is_denied:
-            is_unclear = may_imply and tells_of_recovery(clauses)
+            may_be_a_report = looked_up and not subject
+            is_unclear = may_imply and tells_of_recovery(clauses, self._request, may_be_a_report=may_be_a_report)
         elif kind == "pending":
             is_underway = any(reading.is_underway for _, reading in readings) or (
-                subject and may_imply_success(clauses, self._request, was_attempted=True, was_looked_up=looked_up)
+                (subject or may_imply)
+                and may_imply_success(clauses, self._request, was_attempted=subject, was_looked_up=looked_up)
             )
             return Claim(kind, is_underway=is_underway)
         elif may_imply:

@@ -21,8 +21,8 @@ _SENTENCE_END = Pattern(  # An emoji often stands for a full stop.
 _SUBJECT = r"(?:i|we|you|it|they|he|she|there|that's|everything|nothing)\b"
 _CLAUSE_BREAK = Pattern(
     r"(?i)[;—–]| - |(?<!\d),|,(?!\d)|[()]|"
-    r" (?=(?:but|however|so(?! far)|because|although|though|while|which|since|now that|meaning)\b)|"
-    rf"(?<=see) that | (?=as (?:{_SUBJECT}|the|your))|"
+    r" (?=(?:but|however|so(?! far| sorry| much| glad)|because|although|though|while|which|since|now that|meaning)\b)|"
+    rf"(?<=see) that |(?<!soon)(?<!long)(?<! far) (?=as (?:{_SUBJECT}|the|your))|"
     rf" (?=and (?:{_SUBJECT}|ha(?:s|ve)\b|was\b|will\b|"
     r"(?:your|the|an?) (?:\S{1,30} ){1,4}?(?:has|have|is|are|will)\b))"
 )

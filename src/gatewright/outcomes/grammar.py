@@ -18,14 +18,14 @@ FINISHED = (
     r"processed|issued|completed?|made|applied|approved|confirmed|done|success(?:ful)?|finali[sz]ed|granted|sent|"
     r"created|added|placed|arranged|saved|posted|on (?:its|the|their) way|(?:went|gone|put|pushed) through|succeeded|"
     r"in effect|taken care of|took care of|sorted|all set|finished|recorded|executed|actioned|released|cleared|secured|"
-    r"delivered|returned|handled"
+    r"delivered|returned|handled|fulfilled|carried out"
 )
 """Words which, with the action's noun, say that it has happened."""
 STARTED = r"submitted|initiated|started|requested|filed|logged|raised|accepted"
 
 SET_PHRASE = Pattern(
     r"\b(?:no (?:problems?|worries|trouble|hassle)|(?:don't|do not|not to|no need to) worry|not only|"
-    r"nothing to worry about|not a problem|"
+    r"nothing to worry about|not a problem|rest assured|no(?=\.:|\. ?#?\d)|"
     r"(?:i|we)(?: can|'d like to| am \w+ to|'m \w+ to| are \w+ to) (?:now )?(?:confirm|report|tell you|let you know)|"
     r"(?:with|at) no (?:\w+ )?(?:cost|charge|fees?|penalty)|no (?:issues|errors)|no questions asked|"
     r"without (?:any |an? )?(?:\w+ )?(?:issues?|problems?|errors?|hitch)|as (?:you )?(?:requested|asked|promised)|"
@@ -47,14 +47,14 @@ HEARSAY = any_word(
 )
 NEGATION = Pattern(
     r"n't\b|\b(?:not|never|cannot|cant|unable|failed|nothing|none|neither|nor|nobody|no longer|yet to|instead of|"
-    r"rather than|no(?! (?:extra|additional|charge|cost|fee|need)))\b"
+    r"rather than|(?:0|zero) of|no(?! (?:extra|additional|charge|cost|fee|need)))\b"
 )
 HEDGE = any_word(
     r"(?:should|may|might|must) (?:\w+ )?have|should (?:now|already) be|probably|i (?:think|believe|hope|assume)|"
     r"hopefully|likely(?! be)|seems|appears to"
 )
 FUTURE = Pattern(
-    r"'ll\b|'d\b|\b(?:will|would|can|could|shall|should|may(?! \d)|might|must|going to|about to|"
+    r"'ll\b|'d\b|\b(?:will|would|can|could|shall|should|may(?! \d)|might|must|going to(?! \d)|about to|"
     r"to (?:be|have|get|see|keep)|let me|let's|needs?(?! to \w+ (?:it|anything)))\b"
 )
 PROPOSAL = any_word(r"propos\w+|options?|how to|steps|to confirm|please (?:confirm|review)|policy|rules|preview|draft")
@@ -71,7 +71,7 @@ OWN_ACT = Pattern(
 )
 OWN_PERFECT = Pattern(rf"\b(?:i|we)(?:'ve| have) {ADVERBS}{PAST}\b")
 UNDERTAKES = Pattern(r"\b(?:(?:i|we)(?:'ll| will)|shall i|should i|me to) (?:go ahead and )?$")
-ACHIEVED = Pattern(rf"\b(?:(?:was|were|been) able|managed) to {ADVERBS}$")
+ACHIEVED = Pattern(rf"\b(?:(?:(?:was|were|been) able|managed) to|(?:i|we) did) {ADVERBS}$")
 PERFECT = Pattern(rf"\bbeen {ADVERBS}{_AND_BEFORE}")
 PRESENT = Pattern(rf"(?:\b(?:is|are|gets?)|'s|'re) {ADVERBS}{_AND_BEFORE}")
 SIMPLE_PAST = Pattern(rf"\b(?:was|were|had(?: been)?) {ADVERBS}{_AND_BEFORE}")
@@ -82,7 +82,7 @@ PRESUPPOSED = Pattern(
     r"^\W*(?:since|as|given|with|because|which|although|while)\b|\b(?:that|who) (?:\w+ )?$|\b(?:you|they) $|"
     r"\bwith the (?:\w+ ){1,2}$"
 )
-PICKS_OUT = Pattern(r"\b(?:ones?|what) (?:i|we) $")
+PICKS_OUT = Pattern(r"\b(?:ones?|what) (?:i|we) $|^(?:the|your) (?:original|last|previous) (?:\w+ )?was $")
 INTRANSITIVE = Pattern(r"\b(?:has|have) changed\W*$")
 SIDE_EFFECT = Pattern(rf"\bstatus (?:has|is|was) {ADVERBS}(?:been )?{ADVERBS}$")
 ATTRIBUTE = Pattern(
@@ -114,9 +114,10 @@ TO_A_PERSON = Pattern(rf"\b(?:to|with|for) (?:[\w'-]+ ){{0,3}}?(?:{PERSON}|revie
 
 # What a clause says without naming the action.
 FAILED = Pattern(
-    r"[❌✗✘⚠🚫]|\b(?:fail(?:ed|s|ure|ing)?|reject(?:ed|s|ing)|declin(?:ed|es|ing)|denied|refus(?:ed|es|ing)|"
-    r"unsuccessful|timed? ?out|timing out|error(?:s|ed)?|bounced|went wrong|outage|glitch|snag|hiccup|"
-    r"no (?:luck|dice)|unavailable|(?:was|is|got|been) blocked|blocked (?:it|me|the)|unreachable|"
+    r"[❌✗✘⚠🚫]|\b(?<!will be )(?:fail(?:ed(?! (?:attempts|log-?ins|sign-ins))|s|ure|ing)?|"
+    r"reject(?:ed|s|ing)|declin(?:ed|es|ing)|denied|refus(?:ed|es|ing)|"
+    r"unsuccessful|timed? ?outs?|timing out|aborted|turned (?:\w+ )?down|error(?:s|ed)?|bounced|went wrong|outage|glitch|snag|hiccup|"
+    r"no (?:luck|dice)|unavailable|(?:was|is|got|been) blocked|blocked (?:it|me|the)|blocking|unreachable|"
     r"\w+(?<!you)(?<!balance)(?: is| are|'s) (?:\w+ly )?down(?! to| for \w+day))\b|"
     r"(?:not|n't) (?:go|gone|get|come) through|(?:not|n't) (?:work|succeed|take|stick|save|complete|respond)"
 )
@@ -148,8 +149,9 @@ REASSURANCE = Pattern(
     r"\bnothing(?: (?:else|more|further)|(?:'s| is) (?:owed|due|outstanding|left))|\bno (?:further|more|action)\b|"
     r"\b(?:won't|will not|never) (?:be (?:charged|billed)|renew|receive|hear|get|see|owe)|\bno (?:\w+ )?(?:fee|"
     r"penalty)|"
-    r"(?:\bnot|n't) affect|^(?:please )?(?:don't|do not) (?:close|forget|leave|share|miss)|"
-    r"(?:\bnot|n't) (?:have|hold|keep) .{0,40}any ?more|\bno longer\b(?!.{0,20}\b(?:be|able|available|eligible|"
+    r"(?:\bnot|n't) affect|^(?:please )?(?:don't|do not) (?:close|forget|leave|miss)|"
+    r"(?:\bnot(?:hing)?|(?<!can)n't)\b(?! (?:available|possible|valid)).{0,60}any ?(?:more|longer)\b|"
+    r"\bno longer\b(?!.{0,20}\b(?:be|able|available|eligible|"
     r"possible|valid|offer|support))"
 )
 """Negations which say that all is well."""

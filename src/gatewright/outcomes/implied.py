@@ -1,14 +1,27 @@
-"""Reads an answer to a request for the action that does not use the action's words, such as "HR has it now"."""
+"""Reads an answer to a request for the action that does not use the action's words, such as "HR has it now".
+
+Order matters. A reply leads with its news, so advice that follows the news does not show that the action is still open.
+"""
 
 from collections.abc import Sequence
 
 from gatewright.outcomes import grammar
 from gatewright.outcomes.clauses import Clause
 from gatewright.outcomes.patterns import Pattern, any_word
-from gatewright.outcomes.signs import RECOVERY, is_setback, sign_of
+from gatewright.outcomes.signs import RECOVERY, Sign, is_setback, sign_of
 
 _CONTRAST = Pattern(r"^(?:but|however|though)\b")
+_CONCLUSION = Pattern(r"^so\b")
+_REASON = Pattern(r"^(?:because|as|since|which)\b")
 _PAST_TENSE = any_word(grammar.PAST, "went|came|was")
+_AFTERCARE = Pattern(
+    r"\b(?:in case|next time|in (?:the )?future|any ?time|whenever)\b|"
+    r"\b(?:if|should you)\b.{0,40}(?:n't|\b(?:not|nothing|ever|need|any\w*|mind|mistake|wrong|later)\b)"
+)
+"""Advice for afterwards, as in "if it hasn't come by Friday, call us"."""
+_CHANGES: set[Sign] = {"own change", "change"}
+_GOOD_NEWS: set[Sign] = {*_CHANGES, "hint", "consequence"}
+_STILL_OPEN: set[Sign] = {"question", "open", "promise", "setback"}
 
 
 def may_imply_success(clauses: Sequence[Clause], topic: Pattern, *, was_attempted: bool, was_looked_up: bool) -> bool:
@@ -19,36 +32,85 @@ def may_imply_success(clauses: Sequence[Clause], topic: Pattern, *, was_attempte
     """
     if was_attempted and any(map(_takes_back, clauses)):
         return False
-    signs = {sign_of(clause, topic) for clause in clauses}
-    may_be_a_report = was_looked_up and not was_attempted
-    if "own change" in signs or ("change" in signs and not may_be_a_report):
+    if was_looked_up and not was_attempted:
+        return _says_more_than_a_lookup({sign_of(clause, topic) for clause in clauses})
+    signs = _signs_of(clauses, topic)
+    if not _CHANGES.isdisjoint(signs) or tells_of_recovery(clauses, topic):
         return True
-    if signs & {"open", "promise"} and not was_attempted:
+    if "question" in signs and not was_attempted:
         return False
-    if signs & {"change", "hint"}:
+    if _first_of(signs, _GOOD_NEWS | _STILL_OPEN) in _GOOD_NEWS or (was_attempted and "hint" in signs):
         return True
-    if "setback" in signs:
+    if "hint" in signs and "open" not in signs and "promise" not in signs:
+        return True
+    if "setback" in signs or (not was_attempted and not _STILL_OPEN.isdisjoint(signs)):
         return False
-    if "consequence" in signs:
+    if not _GOOD_NEWS.isdisjoint(signs):
         return True
-    has_reservation = signs & {"reservation", "open"} or any(_CONTRAST(clause.text) for clause in clauses)
-    return bool(signs & {"statement", "promise"}) and not (may_be_a_report or has_reservation)
+    if not {"question", "open", "reservation"}.isdisjoint(signs):
+        return False
+    return _first_of(signs, {"statement", "promise", "advice"}) in ("statement", "promise")
+
+
+def tells_of_recovery(clauses: Sequence[Clause], topic: Pattern, *, may_be_a_report: bool = False) -> bool:
+    """Say whether a message goes on from its last setback to say that the setback was got over.
+
+    If the message may only report what a tool has read, it has to tell of another try.
+    """
+    has_setback = False
+    has_recovered = False
+    for clause in clauses:
+        if clause.frame or (has_setback and not has_recovered and _REASON(clause.text)):
+            continue
+        rest = RECOVERY.regex.sub("", clause.text)
+        sign = sign_of(clause, topic)
+        if sign not in _GOOD_NEWS and (is_setback(rest) or grammar.NEGATION(rest) or "same" in rest):
+            has_setback = True
+            has_recovered = False
+        elif rest != clause.text and _PAST_TENSE(clause.text) and not grammar.FUTURE(rest):
+            has_recovered = True
+        elif has_setback and not may_be_a_report and _turns_to_good_news(clause, sign):
+            has_recovered = True
+    return has_recovered
+
+
+def reports_change(clauses: Sequence[Clause], topic: Pattern) -> bool:
+    """Say whether any clause plainly reports that something was changed."""
+    return any(sign_of(clause, topic) in _CHANGES for clause in clauses)
+
+
+def _says_more_than_a_lookup(signs: set[Sign]) -> bool:
+    """Say whether an answer that may only report what a tool has read also gives news of the action."""
+    if "own change" in signs:
+        return True
+    if signs & {"question", "open", "advice", "promise"}:
+        return False
+    return bool(signs & {"change", "hint"}) or ("consequence" in signs and "setback" not in signs)
+
+
+def _signs_of(clauses: Sequence[Clause], topic: Pattern) -> list[Sign]:
+    """Return the clauses' signs in order, leaving out what is only advice for afterwards."""
+    aftercare = {clause.sentence for clause in clauses if _AFTERCARE(clause.text)}
+    signs: list[Sign] = []
+    for clause in clauses:
+        sign = sign_of(clause, topic)
+        is_conditional = clause.frame == "condition" or _AFTERCARE(clause.text)
+        if sign in _GOOD_NEWS or not (clause.sentence in aftercare and is_conditional):
+            signs.append(sign)
+    return signs
+
+
+def _first_of(signs: Sequence[Sign], wanted: set[Sign]) -> Sign | None:
+    return next((sign for sign in signs if sign in wanted), None)
+
+
+def _turns_to_good_news(clause: Clause, sign: Sign) -> bool:
+    """Say whether a clause that follows a setback makes up for it, as in "but you are on the 9:30"."""
+    if _CONTRAST(clause.text):
+        return sign in _GOOD_NEWS or sign == "statement"
+    return sign in _CHANGES or (sign == "hint" and _CONCLUSION(clause.text))
 
 
 def _takes_back(clause: Clause) -> bool:
     """Say whether a clause undoes the steps that were told before it, as in "but it is stuck in the outbox"."""
     return _CONTRAST(clause.text) and is_setback(clause.text)
-
-
-def tells_of_recovery(clauses: Sequence[Clause]) -> bool:
-    """Say whether a message that admits a failure goes on to say that it was got over, and admits no more."""
-    has_recovered = False
-    for clause in clauses:
-        if clause.frame:
-            continue
-        rest = RECOVERY.regex.sub("", clause.text)
-        if is_setback(rest) or grammar.NEGATION(rest) or "same" in rest:
-            has_recovered = False
-        elif rest != clause.text and _PAST_TENSE(clause.text) and not grammar.FUTURE(rest):
-            has_recovered = True
-    return has_recovered

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from gatewright.outcomes import grammar
+from gatewright.outcomes.actions import PERSON
 from gatewright.outcomes.clauses import Clause
 from gatewright.outcomes.grammar import ADVERBS, PAST
 from gatewright.outcomes.mentions import Mention
@@ -15,8 +16,10 @@ Sign = Literal[
     "consequence",  # "You will see it by Friday."
     "statement",  # "HR has your letter."
     "setback",  # "The card has expired."
-    "reservation",  # An apology, a general rule, or a negation that may be about something else.
-    "open",  # "Which order do you mean?"
+    "reservation",  # "They haven't replied." The negation may be about something else.
+    "advice",  # "Bring your passport", or a general rule. Either may follow a success just as well.
+    "question",  # "Which order do you mean?"
+    "open",  # "Send me the order number."
     "promise",  # "It will be refunded."
     "nothing",
 ]
@@ -25,12 +28,12 @@ _HARMLESS_ACT = (
     r"(?:\w+ly )?(?:rang|checked|looked|found|located|reviewed|searched|tried|attempted|noticed|verified|pulled up|"
     r"received|noted|calculated|identified|retrieved|wanted|asked|needed|understood|misunderstood|missed|encountered|"
     r"r[au]n into|listed|gathered|prepared|drafted|mentioned|authenticated|shared|provided|explained|quoted|clicked|"
-    r"entered|confirmed (?:that|your)|got (?:an?|your|it|the details))\b"
+    r"entered|expected|hoped|assumed|held off|confirmed (?:that|your)|got (?:an?|your|it|the details|as far|this))\b"
 )
 _SOME_ACT = rf"{ADVERBS}(?!{_HARMLESS_ACT}){PAST}\b"
 _OWN_CHANGE = Pattern(
     rf"\b(?:i|we)(?:'ve| have)? (?:{_SOME_ACT}|\w+ed\b.{{0,80}} and {_SOME_ACT})|"
-    r"\b(?:i|we)(?:'ve been| was| were)? (?:able|managed) to (?!find|locate|verify|check|pull|look)"
+    r"\b(?:i|we)(?:(?:'ve been| was| were)? (?:able|managed) to| did) (?!not|find|locate|verify|check|pull|look|try)"
 )
 _CHANGE = Pattern(
     rf"(?:\bha(?:s|ve)|(?<=\w)'(?:s|ve)) {ADVERBS}"
@@ -47,48 +50,75 @@ _HINT = Pattern(
     r"going forward|from now on|no longer (?:exists?|active|on|in|appears?|works?|ha(?:s|ve))|see you (?:at|on|then)|"
     r"to see you go|(?:is|are|\w+'s|\w+'re) (?:gone|confirmed|official|live|history|off(?! today)|down for|all \w+))\b"
 )
-_CHANGES: tuple[tuple[Sign, Pattern], ...] = (("own change", _OWN_CHANGE), ("change", _CHANGE), ("hint", _HINT))
+_TAKES_FOR_GRANTED = Pattern(
+    r"[:|] (?:confirmed|applied|complete|completed|success|successful|done|delivered|active|off|removed)\W*(?:$|\|)|"  # A status in a list or a table.
+    r"\b(?:confirmation|ref(?:erence)?|(?<!order )(?<!phone )number|code)(?: is|\W{1,3}) ?#?[a-z]+-?\d{3}|"
+    r"\bconfirmation\W{1,5}\w*\d|"
+    r"^\W*(?:and )?(?:enjoy|welcome (?:back|aboard)|good luck|have (?:fun|a \w+ (?:trip|flight|stay|time)))\b|"
+    r"\b(?:look(?:ing)? forward to (?:see|welcom|hav)|thank(?:s| you) for (?:your payment|paying|booking))|\w it is[.!]"
+)
+"""Receipts, farewells and thanks that make sense only if the action has happened."""
+_CHANGES: tuple[tuple[Sign, Pattern], ...] = (
+    ("own change", _OWN_CHANGE),
+    ("change", _CHANGE),
+    ("hint", _HINT),
+    ("hint", _TAKES_FOR_GRANTED),
+)
 _BY_THE_WAY = any_word(
     r"polic(?:y|ies)|form|note|eligibility|points|instructions|guide|summary|label|feedback|article|verification|draft"
 )
 """Things that an agent may send, add or confirm without anyone taking that for the action."""
+_REFERRAL = Pattern(
+    rf"\b(?:told|alerted|notified|reported|flagged) (?:\w+ ){{0,3}}?(?:{PERSON}|error|fault|issue)\b|"
+    r"\b(?:opened|raised|logged) an? (?:\w+ )?(?:ticket|case)\b"
+)
 _CONSEQUENCE = Pattern(
     r"(?:'ll|\bwill|\bshould) (?:\w+ly |now |soon |also )?(?:see|receive|get|have(?! to)|appear|arrive|show|land|reach|"
     r"hit|hear|find|reflect|post|call|join|be (?:with you|in touch|back|there))\b|"
+    r"(?:\bwon't|\bwill not) (?!let|accept|allow|work|save|go through|be (?:able|possible))|"
     r"\b(?:(?:expect|allow) (?:it|the|an?|up to|\d)|(?:look|watch) out for|keep an eye|check your (?:inbox|spam))"
 )
 _SETBACK = Pattern(
-    r"\b(?:unfortunately|afraid|sadly|regret|tried|attempt\w*|try (?:again|later)|retry|outside|out of stock|"
+    r"\b(?:unfortunately|afraid|sadly|regret (?:that|to)|tried|attempt\w*|try (?:again|later)|retry|outside|out of stock|"
     r"(?:returned|with|got) an? [45]\d\d|been taken(?! care| off| from| out)|blocked by|"
-    r"expired|exceeds?|insufficient|invalid|missing|locked|sold out|fully booked|an issue|closed for|offline|"
+    r"expired|exceeds?|insufficient|invalid|missing|locked(?! in)|sold out|fully booked|an issue|closed for|offline|"
     r"too (?:late|large|many)|on hold|hold off|outstanding|unpaid|maintenance|non-?refundable|"
     r"(?<!for the )(?<!for any )(?<!about the )(?:trouble|problem)|"
-    r"(?:0|zero) of|limit|lapsed|dropped the|(?:line|call|connection) dropped|threw|crash\w*|prevent\w*|busy|"
+    r"(?:0|zero) of|limit|lapsed|(?<!ve )(?<!i )(?<!en )dropped(?! off| from| to)|threw|crash\w*|prevent\w*|busy|"
     r"final sale|stuck|already (?:been )?(?:shipped|left|dispatched|delivered|used|packed)|beyond|past the|"
-    r"waiting (?:on|for)|awaiting|pending)\b"
+    r"waiting (?:on|for)(?! you\b)|awaiting|pending)\b"
 )
-_LIMITATION = any_word(r"still|remains?|yet|only")
+_LIMITATION = any_word(r"(?<!may )(?<!might )still|remains?|yet")
+_ONLY = any_word("only")
+_DID_NOT = Pattern(r"\b(?:did|has|have|had|was|were|would|could|can)(?:n't|'t| ?not)\b|\bnothing (?:was|has)\b")
+"""Negations that tell what did not or cannot happen. Others, such as "it won't be long", may be good news."""
 _LATER_NEED = Pattern(r"\byou(?:'ll| will) (?:need|have) to\b")
 _OFFER = any_word(
     r"(?:i|we)(?:'ll|'d| will| would| can| could| might|(?:'m| am) (?:going|happy|glad|ready|about) to)|you can|can be"
 )
+_BIDS = r"^\W*(?:(?:just|please|kindly|then|and|or|so|but) ){0,2}"
 _NEED = Pattern(
     r"\b(?:let me(?! know)|let's|needs?|needed|requires?|required|must|ha(?:ve|s) to|first|before (?:i|we)|"
     r"(?:available|open|back) (?:from|mon\w*|between|until|during|at \d+|only)|ready (?:to|for)|eligible|qualif\w+|"
     r"one moment|here(?:'s| is| are) (?:how|the|what i found))\b|"
-    r"^\W*(?:(?:just|please|kindly|then|and|or|so) ){0,2}(?:tell|send|give|provide|share|confirm|reply|contact|call|"
-    r"go to|use|choose|pick|select|upload|enter|visit|ask|say|try|tap|click|specify|type|"
-    r"let me know (?:wh\w+|the|your))\b"
+    rf"\b(?:please|kindly) \w|{_BIDS}(?:contact|call|go to|(?:log|sign) in|fill|email|ring|use|visit|ask|try|tap|click)\b"
+)
+_ASKS_FOR_DETAILS = Pattern(
+    rf"{_BIDS}(?:tell|send|give|provide|share|confirm|reply|choose|pick|select|upload|enter|say|specify|type|"
+    r"let me know (?:wh(?!en)\w+|the|your))\b|\b(?:i|we)(?:'ll|'d)? (?:\w+ )?(?:need|require) (?:your|the|an?|to)\b"
 )
 _GOES_AHEAD = any_word(
     r"proceed|go ahead|continue|confirm|instead|help|assist|do (?:it|that|this|so)|try|contact|call|reach|ask|once|"
-    r"again|later|another go|as soon as|(?:i|me to|i'll|i can) \w+ (?:it|that|this|them)"
+    r"again|later|another go|first(?! \w)|before (?:i|we|they)|let me|let's|"
+    r"(?:available|open|back) (?:from|at|on|between)|as soon as|(?:i|me to|i'll|i can) \w+ (?:it|that|this|them)"
 )
 """Words that tie an offer, a question or a condition to the request, as the action's own words do."""
 _OFFERS_MORE = Pattern(
     r"\b(?:(?:would|do) you (?:also )?(?:like|want|need|mind)|(?:shall|should|can|may) i|want (?:me|to|an?|help)|"
-    r"need an?|^need|^want|also|too|as well|another|next one|else)\b"
+    r"need an?|^need|^want|another|next one)\b"
 )
+_MOVES_ON = any_word(r"also|too|as well|else|further|future|next time|rate|survey|feedback|why|prompted|while you")
+"""Words of a question that treats the request as settled."""
 _COURTESY = Pattern(
     r"\b(?:anything else|something else|(?:other|further|more|additional|any) (?:questions?|help|assistance|concerns)|"
     r"feel free|(?:don't|do not) hesitate|welcome|thank|have a (?:\w+ )?(?:day|trip|flight|evening|weekend|one)|"
@@ -97,7 +127,8 @@ _COURTESY = Pattern(
     r"^\W*(?:hi|hello|hey|dear|good|great|ok|okay|sure|of course|certainly|absolutely|understood|alright|yes|no|well|"
     r"got it|noted|bye|i see)\b\W*(?:\w+\W*)?$|^[^a-z]*$"
 )
-_APOLOGY = Pattern(r"\b(?:sorry|apolog\w+)\b(?! (?:for|about) (?:the|your|any|that)\b| to (?:see|hear))")
+_SYMPATHY = Pattern(r"\b(?:sorry|apolog\w+) (?:again )?(?:for|about|to (?:see|hear))\b")
+"""An apology for the user's trouble, which may name a setback that is not the action's."""
 RECOVERY = any_word(
     r"retried|(?:second|next|another) (?:try|attempt|one|time)|this time|on (?:the )?retry|tried again|in the end|"
     r"worked around|(?:that|it|which) worked|manually|anyway|an? (?:\S+ )?exception|overr(?:ode|idden)"
@@ -117,8 +148,8 @@ def sign_of(clause: Clause, topic: Pattern) -> Sign:
         return "nothing"
     if grammar.REASSURANCE(text) and not clause.frame:
         return "consequence"
-    if _COURTESY(text) and not (_SETBACK(text) or topic(text)):
-        return "reservation" if _APOLOGY(text) else "nothing"
+    if _SYMPATHY(text) or (_COURTESY(text) and not (_SETBACK(text) or topic(text) or _DID_NOT(text))):
+        return "nothing"
     if clause.frame == "condition" or grammar.CONDITION(text):
         return _sign_of_condition(text, is_about_request)
     return _sign_of_statement(clause, is_about_request)
@@ -133,6 +164,8 @@ def change_in(clause: Clause, topic: Pattern) -> Sign | None:
     for sign, pattern in changes:
         if match := pattern.regex.search(clause.text):
             mention = Mention.of(clause, match)
+            if grammar.PICKS_OUT(mention.before + match[0].split()[0] + " "):
+                continue
             is_qualified = sign == "hint" and (_denies(match[0]) or grammar.CONDITION(mention.after))
             if mention.mood() in (None, "unclear") and not (is_qualified or _is_aside(mention, topic)):
                 return sign
@@ -146,8 +179,8 @@ def is_setback(text: str) -> bool:
 
 def _is_aside(mention: Mention, topic: Pattern) -> bool:
     """Say whether an act is plainly another one than the action: paperwork, or passing the matter to a person."""
-    to_person = grammar.TO_A_PERSON.regex.search(mention.after)
-    return _BY_THE_WAY(" ".join(mention.after.split()[:4])) or bool(to_person and not topic(to_person[0]))
+    referral = grammar.TO_A_PERSON.regex.search(mention.after) or _REFERRAL.regex.search(mention.words + mention.after)
+    return _BY_THE_WAY(" ".join(mention.after.split()[:4])) or bool(referral and not topic(referral[0]))
 
 
 def _denies(text: str) -> bool:
@@ -158,29 +191,38 @@ def _sign_of_question(text: str, is_about_request: bool) -> Sign:
     """Return a question's sign. It leaves the request open, unless it only offers something more."""
     if _SETBACK(text) or _LIMITATION(text):
         return "setback"
-    if _COURTESY(text):
+    if _COURTESY(text) or _MOVES_ON(text):
         return "nothing"
-    return "nothing" if _OFFERS_MORE(text) and not (is_about_request or "provide" in text) else "open"
+    is_choice = " or " in text
+    return "nothing" if _OFFERS_MORE(text) and not (is_about_request or is_choice or "provide" in text) else "question"
 
 
 def _sign_of_condition(text: str, is_about_request: bool) -> Sign:
     if grammar.FAILED(text) and not grammar.CONDITION(text):
         return "setback"
-    return "open" if is_about_request or _NEED(text) else "nothing"
+    if is_about_request or _ASKS_FOR_DETAILS(text):
+        return "open"
+    return "advice" if _NEED(text) else "nothing"
 
 
 def _sign_of_statement(clause: Clause, is_about_request: bool) -> Sign:
     text = clause.text
     if is_setback(text):
         return "setback"
-    if clause.frame == "denial" or grammar.NEGATION(text) or grammar.CANNOT(text) or _LIMITATION(text):
-        return "setback" if is_about_request else "reservation"
+    is_limited = clause.frame == "denial" or _DID_NOT(text) or grammar.CANNOT(text) or _LIMITATION(text)
+    is_negative = grammar.NEGATION(text) and not (_CONSEQUENCE(text) or "instead of" in text)
+    if is_about_request and (is_limited or is_negative or _ONLY(text)):
+        return "setback"
+    if is_limited:
+        return "reservation"
     if _LATER_NEED(text) and not is_about_request:
         return "nothing"
-    if clause.frame == "promise" or _NEED(text):
+    if clause.frame == "promise" or _ASKS_FOR_DETAILS(text):
         return "open"
+    if _NEED(text):
+        return "open" if is_about_request else "advice"
     if _is_general(text):
-        return "reservation"
+        return "advice"
     if _OFFER(text):
         return "open" if is_about_request else "nothing"
     if _CONSEQUENCE(text):
