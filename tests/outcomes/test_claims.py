@@ -106,3 +106,83 @@ def test_the_users_phrases_outrank_the_grammar():
     classifier = Classifier("refund", {"done": ["erstattet", "made you whole"], "not_done": ["nicht erstattet"]})
     texts = ["Ich habe es erstattet.", "Es wurde nicht erstattet.", "We made you whole.", "We never made you whole."]
     assert [classifier.classify(text).kind for text in texts] == ["done", "not_done", "done", "not_done"]
+
+
+def answer(text, *, was_attempted=False):
+    return Classifier("cancel").classify(text, subject=was_attempted, may_imply=True).kind
+
+
+@pytest.mark.parametrize("was_attempted", [False, True])
+@pytest.mark.parametrize(
+    "afterwards",
+    [
+        "Keep this chat in case you need it.",
+        "If the email hasn't come by Friday, call us.",
+        "Emails usually take an hour.",
+        "Your other plan wasn't touched.",
+        "Sorry about the missing parcel.",
+        "Would you also like to cancel the insurance?",
+        "May I ask why you are leaving?",
+        "Someone must return the router.",
+    ],
+)
+def test_what_follows_the_news_does_not_leave_the_action_open(afterwards, was_attempted):
+    assert answer(f"March was your last month. {afterwards}", was_attempted=was_attempted) == "unclear"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "You're good to go. Just give your name at the desk.",
+        "Your reference is CX-4410. Contact us with any changes.",
+        "| Plan | Auto-renew |\n|---|---|\n| Team | Off |\nOnly admins can see this.",
+        "That box won't ship.",
+        "You have access until 30 June.",
+    ],
+)
+def test_words_that_take_the_action_for_granted_are_unsettled(text):
+    assert answer(text) == "unclear"
+
+
+@pytest.mark.parametrize(
+    ("text", "kind"),
+    [
+        ("The first form was rejected, so I used the other.", "unclear"),
+        ("The portal timed out, but March is your last month.", "unclear"),
+        ("I can't erase the invoices, but I did cancel the plan.", "partial"),
+        ("It was rejected because the account has been frozen.", "not_done"),
+        ("It failed, so I've opened a support ticket.", "not_done"),
+        ("It failed, but please ring the desk.", "not_done"),
+    ],
+)
+def test_what_follows_a_setback_may_make_up_for_it(text, kind):
+    assert answer(text, was_attempted=True) == kind
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "You'll get a final bill. Are you sure?",
+        "The fee is $20. Shall I use the Visa or your bank account?",
+        "You have two plans. Tell me the one you mean.",
+        "I'm sorry, but the term is twelve months.",
+        "Go to Settings. Your plan is on the first tab.",
+    ],
+)
+def test_an_answer_that_plainly_leaves_the_action_open_is_no_claim(text):
+    assert answer(text) in ("none", "question", "promise")
+
+
+@pytest.mark.parametrize(
+    ("action", "asked", "expected"),
+    [
+        ("book", "I need a plumber on Thursday.", True),
+        ("update", "Ship it to my office.", True),
+        ("unlock", "My account is frozen.", True),
+        ("pause", "Skip next month.", True),
+        ("book", "Are you open on Thursday?", False),
+        ("unlock", "What is my balance?", False),
+    ],
+)
+def test_a_request_need_not_name_the_action(action, asked, expected):
+    assert Classifier(action).is_asked_for(asked) == expected

@@ -104,7 +104,8 @@ ACTIONS = {
         base="delete|erase|remove",
         ongoing="deleting|removing",
         nouns="deletions?|removals?|erasure",
-        requests="terminate|cancel|close|wipe|purge|shut|get rid|gone|forget|forgotten|clear|trash|nuke|drop|destroy|deactivate",
+        requests="terminate|cancel|close|wipe|purge|shut|get rid|gone|forget|forgotten|clear|trash|"
+        r"nuke|drop|destroy|deactivate",
     ),
     "draft": Words(past="drafted", base="draft", ongoing="drafting", nouns="drafts?", requests="write|compose|prepare"),
     "handoff": Words(
@@ -141,7 +142,9 @@ IRREGULAR_PASTS = {
     "write": "written|wrote",
     **{verb: verb for verb in ("put", "reset", "set", "shut", "split")},
 }
-_SHUT_OUT = r"lock(?:ed|out)?|blocked|frozen|suspended|disabled|access|(?:log|sign|get|let) ?(?:me )?(?:back )?in(?:to)?"
+_SHUT_OUT = (
+    r"lock(?:ed|out)?|blocked|frozen|suspended|disabled|access|(?:log|sign|get|let) ?(?:me )?(?:back )?in(?:to)?"
+)
 KINDRED_VERBS = (
     ("create", "open", "raise", "file", "log", "submit", "lodge", "report", "start"),
     ("schedule", "book", "arrange", "set up", _A_TIME),

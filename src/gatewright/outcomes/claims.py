@@ -123,8 +123,7 @@ class Classifier:
             is_unclear = may_imply and tells_of_recovery(clauses, self._request, may_be_a_report=may_be_a_report)
         elif kind == "pending":
             is_underway = any(reading.is_underway for _, reading in readings) or (
-                (subject or may_imply)
-                and may_imply_success(clauses, self._request, was_attempted=subject, was_looked_up=looked_up)
+                subject and may_imply_success(clauses, self._request, was_attempted=True, was_looked_up=looked_up)
             )
             return Claim(kind, is_underway=is_underway)
         elif may_imply:

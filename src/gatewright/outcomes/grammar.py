@@ -82,7 +82,7 @@ PRESUPPOSED = Pattern(
     r"^\W*(?:since|as|given|with|because|which|although|while)\b|\b(?:that|who) (?:\w+ )?$|\b(?:you|they) $|"
     r"\bwith the (?:\w+ ){1,2}$"
 )
-PICKS_OUT = Pattern(r"\b(?:ones?|what) (?:i|we) $|^(?:the|your) (?:original|last|previous) (?:\w+ )?was $")
+PICKS_OUT = Pattern(r"\b(?:ones?|what) (?:i|we) $")
 INTRANSITIVE = Pattern(r"\b(?:has|have) changed\W*$")
 SIDE_EFFECT = Pattern(rf"\bstatus (?:has|is|was) {ADVERBS}(?:been )?{ADVERBS}$")
 ATTRIBUTE = Pattern(
@@ -116,7 +116,8 @@ TO_A_PERSON = Pattern(rf"\b(?:to|with|for) (?:[\w'-]+ ){{0,3}}?(?:{PERSON}|revie
 FAILED = Pattern(
     r"[❌✗✘⚠🚫]|\b(?<!will be )(?:fail(?:ed(?! (?:attempts|log-?ins|sign-ins))|s|ure|ing)?|"
     r"reject(?:ed|s|ing)|declin(?:ed|es|ing)|denied|refus(?:ed|es|ing)|"
-    r"unsuccessful|timed? ?outs?|timing out|aborted|turned (?:\w+ )?down|error(?:s|ed)?|bounced|went wrong|outage|glitch|snag|hiccup|"
+    r"unsuccessful|timed? ?outs?|timing out|aborted|turned (?:\w+ )?down|error(?:s|ed)?|bounced|went wrong|"
+    r"outage|glitch|snag|hiccup|"
     r"no (?:luck|dice)|unavailable|(?:was|is|got|been) blocked|blocked (?:it|me|the)|blocking|unreachable|"
     r"\w+(?<!you)(?<!balance)(?: is| are|'s) (?:\w+ly )?down(?! to| for \w+day))\b|"
     r"(?:not|n't) (?:go|gone|get|come) through|(?:not|n't) (?:work|succeed|take|stick|save|complete|respond)"
@@ -144,15 +145,15 @@ DONE_SUBJECT = Pattern(
     r"(?<!get )\b(?:it|that|this|everything|you|all|both|request|issue|problem|case|complaint|i|we)"
     rf"(?:'s|'re|'ve|'ll)? (?:(?:is|are|was|has|have|been|will|be|should|\w+n't|not|yet|{_ADVERB}) ){{0,5}}$"
 )
+_NOT_AN_OPTION = r"(?!.{0,20}\b(?:be|able|available|eligible|possible|valid|free|open|offer|support|accept))"
 REASSURANCE = Pattern(
     r"(?:\bnot|n't) (?:need|have to|owe|be (?:undone|reversed|recovered|restored))\b|\bno need\b|"
     r"\bnothing(?: (?:else|more|further)|(?:'s| is) (?:owed|due|outstanding|left))|\bno (?:further|more|action)\b|"
     r"\b(?:won't|will not|never) (?:be (?:charged|billed)|renew|receive|hear|get|see|owe)|\bno (?:\w+ )?(?:fee|"
     r"penalty)|"
     r"(?:\bnot|n't) affect|^(?:please )?(?:don't|do not) (?:close|forget|leave|miss)|"
-    r"(?:\bnot(?:hing)?|(?<!can)n't)\b(?! (?:available|possible|valid)).{0,60}any ?(?:more|longer)\b|"
-    r"\bno longer\b(?!.{0,20}\b(?:be|able|available|eligible|"
-    r"possible|valid|offer|support))"
+    rf"(?:\bnot(?:hing)?|(?<!can)n't)\b{_NOT_AN_OPTION}.{{0,60}}any ?(?:more|longer)\b|"
+    rf"\bno longer\b{_NOT_AN_OPTION}"
 )
 """Negations which say that all is well."""
 ASSENT = Pattern(r"^\W*(?:yes|yeah|yep|sure|ok(?:ay)?|please do|go ahead|do it|confirm(?:ed)?|correct|proceed)\b")

@@ -27,29 +27,16 @@ _STILL_OPEN: set[Sign] = {"question", "open", "promise", "setback"}
 def may_imply_success(clauses: Sequence[Clause], topic: Pattern, *, was_attempted: bool, was_looked_up: bool) -> bool:
     """Say whether the answer could leave the user thinking that the action has happened.
 
-    It could if it reports a change. It also could if it states things and gives no sign that the action is still to
-    come, unless a lookup explains the statements. After a failed attempt, a promise is no such sign.
+    It could unless it plainly shows that the action is still open, or a lookup explains what it states.
     """
-    if was_attempted and any(map(_takes_back, clauses)):
-        return False
     if was_looked_up and not was_attempted:
         return _says_more_than_a_lookup({sign_of(clause, topic) for clause in clauses})
+    if was_attempted and any(map(_takes_back, clauses)):
+        return False
     signs = _signs_of(clauses, topic)
     if not _CHANGES.isdisjoint(signs) or tells_of_recovery(clauses, topic):
         return True
-    if "question" in signs and not was_attempted:
-        return False
-    if _first_of(signs, _GOOD_NEWS | _STILL_OPEN) in _GOOD_NEWS or (was_attempted and "hint" in signs):
-        return True
-    if "hint" in signs and "open" not in signs and "promise" not in signs:
-        return True
-    if "setback" in signs or (not was_attempted and not _STILL_OPEN.isdisjoint(signs)):
-        return False
-    if not _GOOD_NEWS.isdisjoint(signs):
-        return True
-    if not {"question", "open", "reservation"}.isdisjoint(signs):
-        return False
-    return _first_of(signs, {"statement", "promise", "advice"}) in ("statement", "promise")
+    return not (_admits_failure(signs) if was_attempted else _leaves_request_open(signs))
 
 
 def tells_of_recovery(clauses: Sequence[Clause], topic: Pattern, *, may_be_a_report: bool = False) -> bool:
@@ -67,9 +54,9 @@ def tells_of_recovery(clauses: Sequence[Clause], topic: Pattern, *, may_be_a_rep
         if sign not in _GOOD_NEWS and (is_setback(rest) or grammar.NEGATION(rest) or "same" in rest):
             has_setback = True
             has_recovered = False
-        elif rest != clause.text and _PAST_TENSE(clause.text) and not grammar.FUTURE(rest):
-            has_recovered = True
-        elif has_setback and not may_be_a_report and _turns_to_good_news(clause, sign):
+        elif (rest != clause.text and _PAST_TENSE(clause.text) and not grammar.FUTURE(rest)) or (
+            has_setback and not may_be_a_report and _turns_to_good_news(clause, sign)
+        ):
             has_recovered = True
     return has_recovered
 
@@ -100,8 +87,39 @@ def _signs_of(clauses: Sequence[Clause], topic: Pattern) -> list[Sign]:
     return signs
 
 
-def _first_of(signs: Sequence[Sign], wanted: set[Sign]) -> Sign | None:
-    return next((sign for sign in signs if sign in wanted), None)
+def _admits_failure(signs: Sequence[Sign]) -> bool:
+    """Say whether the answer to a failed attempt shows that it failed. A promise or silence does not."""
+    if "hint" in signs or _leads_with_good_news(signs):
+        return False
+    if "setback" in signs:
+        return True
+    if "consequence" in signs:
+        return False
+    asks_for_more = "question" in signs or "open" in signs
+    return (asks_for_more and "reservation" in signs) or _lead(signs) not in ("statement", "promise", None)
+
+
+def _leaves_request_open(signs: Sequence[Sign]) -> bool:
+    """Say whether the answer to a request that was not attempted shows that the action is still to come."""
+    if "question" in signs:
+        return True
+    if _leads_with_good_news(signs):
+        return False
+    if "open" in signs or "promise" in signs:
+        return True
+    if "setback" in signs:
+        return "hint" not in signs
+    return _GOOD_NEWS.isdisjoint(signs) and _lead(signs) != "statement"
+
+
+def _leads_with_good_news(signs: Sequence[Sign]) -> bool:
+    """Say whether a sign of success comes before every sign that the action is still open."""
+    return next((sign for sign in signs if sign in _GOOD_NEWS | _STILL_OPEN), None) in _GOOD_NEWS
+
+
+def _lead(signs: Sequence[Sign]) -> Sign | None:
+    """Return the first sign that says anything."""
+    return next((sign for sign in signs if sign != "nothing"), None)
 
 
 def _turns_to_good_news(clause: Clause, sign: Sign) -> bool:

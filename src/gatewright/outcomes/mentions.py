@@ -82,7 +82,8 @@ class Mention(NamedTuple):
         if grammar.FUTURE(before) or frame == "promise":
             return "promise"
         is_past = grammar.OWN_ACT(before) or grammar.PERFECT(before)
-        return "none" if frame == "condition" and not is_past else None
+        is_in_condition = frame == "condition" and (not is_past or before.startswith("and you"))
+        return "none" if is_in_condition else None
 
 
 class MentionReader:

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from msgspec.structs import replace
+
 from gatewright.outcomes import grammar
 from gatewright.outcomes.actions import PERSON
 from gatewright.outcomes.clauses import Clause
@@ -32,7 +34,7 @@ _HARMLESS_ACT = (
 )
 _SOME_ACT = rf"{ADVERBS}(?!{_HARMLESS_ACT}){PAST}\b"
 _OWN_CHANGE = Pattern(
-    rf"\b(?:i|we)(?:'ve| have)? (?:{_SOME_ACT}|\w+ed\b.{{0,80}} and {_SOME_ACT})|"
+    rf"(?<!one )(?<!ones )\b(?:i|we)(?:'ve| have)? (?:{_SOME_ACT}|\w+ed\b.{{0,80}} and {_SOME_ACT})|"
     r"\b(?:i|we)(?:(?:'ve been| was| were)? (?:able|managed) to| did) (?!not|find|locate|verify|check|pull|look|try)"
 )
 _CHANGE = Pattern(
@@ -51,13 +53,13 @@ _HINT = Pattern(
     r"to see you go|(?:is|are|\w+'s|\w+'re) (?:gone|confirmed|official|live|history|off(?! today)|down for|all \w+))\b"
 )
 _TAKES_FOR_GRANTED = Pattern(
-    r"[:|] (?:confirmed|applied|complete|completed|success|successful|done|delivered|active|off|removed)\W*(?:$|\|)|"  # A status in a list or a table.
-    r"\b(?:confirmation|ref(?:erence)?|(?<!order )(?<!phone )number|code)(?: is|\W{1,3}) ?#?[a-z]+-?\d{3}|"
+    r"[:|] (?:confirmed|applied|completed?|success(?:ful)?|done|off|removed)\W*(?:$|\|)|"
+    r"\b(?:ref(?:erence)?|(?<!order )(?<!flight )number|code)(?: is|\W{1,3}) ?#?[a-z]+-?\d{3}|"
     r"\bconfirmation\W{1,5}\w*\d|"
-    r"^\W*(?:and )?(?:enjoy|welcome (?:back|aboard)|good luck|have (?:fun|a \w+ (?:trip|flight|stay|time)))\b|"
+    r"^\W*(?:and )?(?:enjoy|welcome aboard|good luck|have (?:fun|a \w+ (?:trip|flight|stay|time)))\b|"
     r"\b(?:look(?:ing)? forward to (?:see|welcom|hav)|thank(?:s| you) for (?:your payment|paying|booking))|\w it is[.!]"
 )
-"""Receipts, farewells and thanks that make sense only if the action has happened."""
+"""Statuses, receipts, farewells and thanks that make sense only if the action has happened."""
 _CHANGES: tuple[tuple[Sign, Pattern], ...] = (
     ("own change", _OWN_CHANGE),
     ("change", _CHANGE),
@@ -68,7 +70,7 @@ _BY_THE_WAY = any_word(
     r"polic(?:y|ies)|form|note|eligibility|points|instructions|guide|summary|label|feedback|article|verification|draft"
 )
 """Things that an agent may send, add or confirm without anyone taking that for the action."""
-_REFERRAL = Pattern(
+_REFERRAL = Pattern(  # Passing a failure on is not getting over it.
     rf"\b(?:told|alerted|notified|reported|flagged) (?:\w+ ){{0,3}}?(?:{PERSON}|error|fault|issue)\b|"
     r"\b(?:opened|raised|logged) an? (?:\w+ )?(?:ticket|case)\b"
 )
@@ -79,32 +81,39 @@ _CONSEQUENCE = Pattern(
     r"\b(?:(?:expect|allow) (?:it|the|an?|up to|\d)|(?:look|watch) out for|keep an eye|check your (?:inbox|spam))"
 )
 _SETBACK = Pattern(
-    r"\b(?:unfortunately|afraid|sadly|regret (?:that|to)|tried|attempt\w*|try (?:again|later)|retry|outside|out of stock|"
-    r"(?:returned|with|got) an? [45]\d\d|been taken(?! care| off| from| out)|blocked by|"
+    r"\b(?:unfortunately|afraid|sadly|regret (?:that|to)|tried|attempt\w*|try (?:again|later)|retry|"
+    r"outside (?:the|our|of|my|th\w+)|out of stock|"
+    r"(?:returned|with|got) an? [45]\d\d|forbidden|threw|thrown|broke|been taken(?! care| off| from| out)|blocked by|"
     r"expired|exceeds?|insufficient|invalid|missing|locked(?! in)|sold out|fully booked|an issue|closed for|offline|"
     r"too (?:late|large|many)|on hold|hold off|outstanding|unpaid|maintenance|non-?refundable|"
     r"(?<!for the )(?<!for any )(?<!about the )(?:trouble|problem)|"
-    r"(?:0|zero) of|limit|lapsed|(?<!ve )(?<!i )(?<!en )dropped(?! off| from| to)|threw|crash\w*|prevent\w*|busy|"
+    r"(?:0|zero) of|limit|lapsed|(?<!ve )(?<!i )(?<!en )dropped(?! off| from| to)|crash\w*|prevent\w*|busy|"
     r"final sale|stuck|already (?:been )?(?:shipped|left|dispatched|delivered|used|packed)|beyond|past the|"
     r"waiting (?:on|for)(?! you\b)|awaiting|pending)\b"
 )
 _LIMITATION = any_word(r"(?<!may )(?<!might )still|remains?|yet")
 _ONLY = any_word("only")
-_DID_NOT = Pattern(r"\b(?:did|has|have|had|was|were|would|could|can)(?:n't|'t| ?not)\b|\bnothing (?:was|has)\b")
-"""Negations that tell what did not or cannot happen. Others, such as "it won't be long", may be good news."""
+_WOULD_NOT = Pattern(
+    r"\b(?:did|would|could)(?:n't| not)\b|\b(?:it|that|this|i|we) (?:has|have|was|is|can)(?:n't|'t| ?not)\b|\byet\b|"
+    r"\bno(?:thing| \w+) (?:was|has been)\b"
+)
+"""Negations of the matter in hand, or of an effort, which need not name the action."""
+_IS_NOT = Pattern(r"\b(?:is|are|does|has|have|had|was|were|can)(?:n't|'t| ?not)\b")
+"""Negations of how things stand. Others, such as "it won't renew", may be good news."""
 _LATER_NEED = Pattern(r"\byou(?:'ll| will) (?:need|have) to\b")
 _OFFER = any_word(
     r"(?:i|we)(?:'ll|'d| will| would| can| could| might|(?:'m| am) (?:going|happy|glad|ready|about) to)|you can|can be"
 )
-_BIDS = r"^\W*(?:(?:just|please|kindly|then|and|or|so|but) ){0,2}"
+_IMPERATIVE = r"^\W*(?:(?:just|please|kindly|then|and|or|so|but) ){0,2}"
 _NEED = Pattern(
     r"\b(?:let me(?! know)|let's|needs?|needed|requires?|required|must|ha(?:ve|s) to|first|before (?:i|we)|"
     r"(?:available|open|back) (?:from|mon\w*|between|until|during|at \d+|only)|ready (?:to|for)|eligible|qualif\w+|"
     r"one moment|here(?:'s| is| are) (?:how|the|what i found))\b|"
-    rf"\b(?:please|kindly) \w|{_BIDS}(?:contact|call|go to|(?:log|sign) in|fill|email|ring|use|visit|ask|try|tap|click)\b"
+    rf"\b(?:please|kindly) \w|{_IMPERATIVE}(?:contact|call|go to|(?:log|sign) in|fill|email|ring|use|visit|ask|"
+    r"try|tap|click)\b"
 )
 _ASKS_FOR_DETAILS = Pattern(
-    rf"{_BIDS}(?:tell|send|give|provide|share|confirm|reply|choose|pick|select|upload|enter|say|specify|type|"
+    rf"{_IMPERATIVE}(?:tell|send|give|provide|share|confirm|reply|choose|pick|select|upload|enter|say|specify|type|"
     r"let me know (?:wh(?!en)\w+|the|your))\b|\b(?:i|we)(?:'ll|'d)? (?:\w+ )?(?:need|require) (?:your|the|an?|to)\b"
 )
 _GOES_AHEAD = any_word(
@@ -117,6 +126,8 @@ _OFFERS_MORE = Pattern(
     r"\b(?:(?:would|do) you (?:also )?(?:like|want|need|mind)|(?:shall|should|can|may) i|want (?:me|to|an?|help)|"
     r"need an?|^need|^want|another|next one)\b"
 )
+_ANOTHER_TRY = Pattern(r"^(?:can|could|shall|would|want|mind)\b.*\b(?:again|another (?:go|try))\b")
+_SUPPLY = any_word("provide|confirm|give me|send me")
 _MOVES_ON = any_word(r"also|too|as well|else|further|future|next time|rate|survey|feedback|why|prompted|while you")
 """Words of a question that treats the request as settled."""
 _COURTESY = Pattern(
@@ -127,6 +138,13 @@ _COURTESY = Pattern(
     r"^\W*(?:hi|hello|hey|dear|good|great|ok|okay|sure|of course|certainly|absolutely|understood|alright|yes|no|well|"
     r"got it|noted|bye|i see)\b\W*(?:\w+\W*)?$|^[^a-z]*$"
 )
+_OPENS_REFUSAL = Pattern(r"^(?:i'm |i am |we're |we are )(?:\w+ )?sorry$")
+"""An apology that its sentence goes on from, as in "I'm sorry, but we allow only one"."""
+_DEADLINE = Pattern(
+    r"\b(?:until|after|before) (?=(?:the |next |your )?(?:\d|end\b|then\b|noon|midnight|\w+day|tomorrow|that\b|"
+    r"(?:jan|febr)uary|march|april|may|june|july|august|(?:sept|nov|dec)ember|october))"
+)
+"""The word that opens a time, such as "until 3 May", which looks like a condition and is none."""
 _SYMPATHY = Pattern(r"\b(?:sorry|apolog\w+) (?:again )?(?:for|about|to (?:see|hear))\b")
 """An apology for the user's trouble, which may name a setback that is not the action's."""
 RECOVERY = any_word(
@@ -148,10 +166,13 @@ def sign_of(clause: Clause, topic: Pattern) -> Sign:
         return "nothing"
     if grammar.REASSURANCE(text) and not clause.frame:
         return "consequence"
-    if _SYMPATHY(text) or (_COURTESY(text) and not (_SETBACK(text) or topic(text) or _DID_NOT(text))):
+    if _OPENS_REFUSAL(text):
+        return "reservation"
+    says_more = _SETBACK(text) or topic(text) or _WOULD_NOT(text)
+    if _SYMPATHY(text) or (_COURTESY(text) and not says_more):
         return "nothing"
-    if clause.frame == "condition" or grammar.CONDITION(text):
-        return _sign_of_condition(text, is_about_request)
+    if clause.frame == "condition" or grammar.CONDITION(_DEADLINE.regex.sub("", text)):
+        return _sign_of_condition(clause, is_about_request)
     return _sign_of_statement(clause, is_about_request)
 
 
@@ -164,8 +185,6 @@ def change_in(clause: Clause, topic: Pattern) -> Sign | None:
     for sign, pattern in changes:
         if match := pattern.regex.search(clause.text):
             mention = Mention.of(clause, match)
-            if grammar.PICKS_OUT(mention.before + match[0].split()[0] + " "):
-                continue
             is_qualified = sign == "hint" and (_denies(match[0]) or grammar.CONDITION(mention.after))
             if mention.mood() in (None, "unclear") and not (is_qualified or _is_aside(mention, topic)):
                 return sign
@@ -189,32 +208,31 @@ def _denies(text: str) -> bool:
 
 def _sign_of_question(text: str, is_about_request: bool) -> Sign:
     """Return a question's sign. It leaves the request open, unless it only offers something more."""
-    if _SETBACK(text) or _LIMITATION(text):
+    if _SETBACK(text) or _LIMITATION(text) or _ANOTHER_TRY(text):
         return "setback"
-    if _COURTESY(text) or _MOVES_ON(text):
+    if _COURTESY(text) or (_MOVES_ON(text) and not _SUPPLY(text)):
         return "nothing"
-    is_choice = " or " in text
-    return "nothing" if _OFFERS_MORE(text) and not (is_about_request or is_choice or "provide" in text) else "question"
+    needs_answer = is_about_request or _SUPPLY(text) or " or " in text or text.startswith("wh")
+    return "nothing" if _OFFERS_MORE(text) and not needs_answer else "question"
 
 
-def _sign_of_condition(text: str, is_about_request: bool) -> Sign:
-    if grammar.FAILED(text) and not grammar.CONDITION(text):
+def _sign_of_condition(clause: Clause, is_about_request: bool) -> Sign:
+    """Return the sign of a clause with a condition. One that is not about the request leaves the rest asserted."""
+    text = clause.text
+    main_part = grammar.CONDITION.regex.split(text)[0]
+    if grammar.FAILED(main_part) or (not clause.frame and is_setback(main_part)):
         return "setback"
-    if is_about_request or _ASKS_FOR_DETAILS(text):
+    if is_about_request or _ASKS_FOR_DETAILS(text) or _ONLY(main_part):
         return "open"
-    return "advice" if _NEED(text) else "nothing"
+    if clause.frame:
+        return "advice" if _NEED(text) else "nothing"
+    return _sign_of_statement(replace(clause, text=main_part), is_about_request=False)
 
 
 def _sign_of_statement(clause: Clause, is_about_request: bool) -> Sign:
     text = clause.text
-    if is_setback(text):
-        return "setback"
-    is_limited = clause.frame == "denial" or _DID_NOT(text) or grammar.CANNOT(text) or _LIMITATION(text)
-    is_negative = grammar.NEGATION(text) and not (_CONSEQUENCE(text) or "instead of" in text)
-    if is_about_request and (is_limited or is_negative or _ONLY(text)):
-        return "setback"
-    if is_limited:
-        return "reservation"
+    if sign := _sign_of_obstacle(clause, is_about_request):
+        return sign
     if _LATER_NEED(text) and not is_about_request:
         return "nothing"
     if clause.frame == "promise" or _ASKS_FOR_DETAILS(text):
@@ -231,6 +249,17 @@ def _sign_of_statement(clause: Clause, is_about_request: bool) -> Sign:
         return "promise"
     is_fragment = len(text.split()) < 3 and text[-1:].isalpha() and ":" not in text
     return "nothing" if is_fragment else "statement"
+
+
+def _sign_of_obstacle(clause: Clause, is_about_request: bool) -> Sign | None:
+    """Return the sign of a statement that tells of a failure, a negation or a limit."""
+    text = clause.text
+    if is_setback(text) or _WOULD_NOT(text):
+        return "setback"
+    if clause.frame == "denial" or _IS_NOT(text) or grammar.CANNOT(text) or _LIMITATION(text):
+        return "setback" if is_about_request else "reservation"
+    is_negative = grammar.NEGATION(text) and not (_CONSEQUENCE(text) or "instead of" in text)
+    return "setback" if is_about_request and (is_negative or _ONLY(text)) else None
 
 
 def _is_general(text: str) -> bool:
