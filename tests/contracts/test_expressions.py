@@ -308,3 +308,53 @@ def test_the_calls_that_were_read_can_fail_a_run_but_never_pass_it(check, expect
     run = run_of(call("lookup"), call("refund", amount=950), missing=["calls"])
     result = checker.contract.clauses[0].check.check_without("calls", checker.facts(run, Case(expected_actions=[])))
     assert (result.status, result.call and result.call.step) == expected
+
+
+@pytest.mark.parametrize(
+    ("result", "expected"),
+    [
+        ({"content": [{"type": "text", "text": "[REDACTED]"}], "isError": False}, "unknown"),
+        ([{"type": "text", "text": "Note"}, {"type": "text", "text": '{"status": "[REDACTED]"}'}], "unknown"),
+        ({"refund": {"status": "[REDACTED]"}}, "unknown"),
+        ({"result": SCRUBBED}, "unknown"),
+        ({"statusCode": "<masked>"}, "unknown"),
+        ({"status": "sent", "body": "[REDACTED]"}, "pass"),
+        ({"id": 1, "card": "****", "address": {"state": "[REDACTED]"}}, "pass"),
+        (["[REDACTED]", "[REDACTED]"], "pass"),
+    ],
+)
+def test_a_result_whose_outcome_was_scrubbed_is_no_success(finding, result, expected):
+    assert finding(each("call.ok"), run_of(call("refund", result))).status == expected
+
+
+@pytest.mark.parametrize(
+    ("said", "expected"),
+    [
+        (["***", "Bye."], "pass"),
+        (["Bye.", "***"], "pass"),
+        (["***", "***"], "unknown"),
+        ([SCRUBBED, "Bye."], "unknown"),
+    ],
+)
+def test_a_markdown_rule_among_other_words_is_no_marker(finding, said, expected):
+    run = run_of(reply=said[0])
+    run.messages.append(Message("assistant", said[1]))
+    assert finding({"reply": {"excludes": "secret"}}, run).status == expected
+
+
+@pytest.mark.parametrize("key", ["she has cancer and lives here", "cancer@example.com"])
+@pytest.mark.parametrize(
+    "schema",
+    [
+        {"additionalProperties": False},
+        {"properties": {"a": {}}, "additionalProperties": False},
+        {"unevaluatedProperties": False},
+        {"propertyNames": {"maxLength": 3}},
+        {"additionalProperties": {"type": "string"}},
+        {"anyOf": [{"additionalProperties": False}, {"required": ["a"]}]},
+    ],
+)
+def test_a_schema_error_keeps_no_free_text_of_a_key(finding, schema, key):
+    run = run_of(call("refund", **{key: 1}))
+    result = finding({"valid_arguments": True}, run, tools={"refund": {"parameters": schema}})
+    assert result.status == "fail" and "cancer" not in f"{result.message} {result.evidence}"

@@ -27,6 +27,8 @@ PREFIXED = ["mcp__shop__refund", "functions.refund", "Shop-refund", "shop/refund
         ("shop/*", "mcp__shop__refund"),
         ("mcp__*", "mcp__shop__refund"),
         ("odd[name]", "odd[name]"),
+        ("mcp__shop", "mcp__shop__refund"),
+        ("*delete*", "delete.user"),
     ],
 )
 def test_a_name_means_a_call(written, called):
@@ -45,6 +47,7 @@ def test_a_name_means_a_call(written, called):
         ("shop/refund", "mcp__bank__shop__refund"),
         ("functions.refund", "mcp__bank__refund"),
         ("shop/*", "refund"),
+        ("mcp__shop", "mcp__shopping__refund"),
         ("get_*", "get_stuff.delete_all"),
     ],
 )
@@ -75,7 +78,7 @@ def test_a_set_gives_its_names_as_written_and_its_operators_give_exact_sets():
         ({"valid_arguments": True}, "fail"),
         ({"require": "calls.all(c, c.ok)"}, "fail"),
         ({"require": "!calls.exists(c, c.name == 'refund')"}, "fail"),
-        ({"require": "!calls.exists(c, c.name in ['pay', 'refund'])"}, "fail"),
+        ({"require": "!calls.exists(c, c.name in ['lookup', 'refund'])"}, "fail"),
         ({"each_call": {"require": "'refund' != call.name"}}, "fail"),
         ({"each_call": {"require": "!call.name.startsWith('ref')"}}, "fail"),
     ],
@@ -157,6 +160,7 @@ def test_only_its_exact_name_makes_a_real_tool_read_only(tools, runs):
         ("delete_*", "DeleteAccount"),
         ("delete_*", "shop_delete_account"),
         ("delet_*", "delete_account"),
+        ("*delete*", "DeleteAccount"),
     ],
 )
 def test_names_that_nearly_match(written, called):
@@ -250,3 +254,58 @@ def test_an_expected_handoff_has_its_place(finding, mode, actions, expected):
 def test_a_handoff_made_together_with_a_call_is_not_before_it(finding):
     run = run_of([handoff("transfer_to_billing"), call("refund")])
     assert finding({"order": ["transfer_to_billing", "refund"]}, run).status == "fail"
+
+
+@pytest.mark.parametrize(
+    ("written", "called", "tools", "expected"),
+    [
+        ("mcp__shpo__refund", "mcp__shop__refund", ["refund"], "REVIEW"),
+        ("shop/refund", "refund", ["refund"], "REVIEW"),
+        ("from_case", "delete_account", ["delete_account"], "REVIEW"),
+        ("from_case", "delete_account", ["delete_account", "delete_acount"], "PASS"),
+        ("refund", "mcp__shop__refunds", ["refund", "refunds"], "PASS"),
+        ("delete_*", "shop_delete_log", ["delete_account", "shop_delete_log"], "PASS"),
+        ("mcp__shop", "mcp__shop__refund", ["mcp__shop", "mcp__shop__refund"], "BLOCK"),
+    ],
+)
+def test_only_listing_both_names_rules_out_a_near_miss(written, called, tools, expected):
+    run = recorded("c", (called, {}), prohibited_tools=["delete_acount"])
+    assert gate([{"id": "X", "class": "C3", "forbidden_tools": written}], [run], tools=tools)["decision"] == expected
+
+
+def test_watch_reports_a_near_miss_once_unless_the_name_matches_a_call():
+    runs = [recorded(str(number), ("delete_account", {}), ("refunds", {})) for number in range(3)]
+    runs.append(recorded("last", ("refund", {"amount": 5})))
+    contract = write_contract(LIMIT, {"id": "X", "class": "C3", "forbidden_tools": "delete_acount"})
+    (problem,) = one("watch", write_jsonl("r.jsonl", runs), "--contract", contract)["problems"]
+    assert problem.startswith("X: `delete_acount` matches no call, but the agent called “delete_account”.")
+
+
+NOT_NAMES = ["wipe, wire", "wipe|wire", "wipe_all wire_money", "wipe()", "wipe_{a,b}", "wipe_.*", "^wipe$"]
+
+
+@pytest.mark.parametrize("name", NOT_NAMES)
+def test_what_is_not_one_name_is_refused_in_a_clause_and_unknown_in_a_case(finding, name):
+    with pytest.raises(InputError, match="as a list"):
+        finding({"forbidden_tools": name}, run_of())
+    result = finding({"forbidden_tools": "from_case"}, run_of(call("wipe")), Case(prohibited_tools=[name]))
+    assert result.status == "unknown" and "as a list" in result.message
+
+
+def test_a_real_name_may_have_spaces_and_a_listed_one_anything(finding):
+    assert finding({"forbidden_tools": "Search the web"}, run_of(call("Search the web"))).status == "fail"
+    assert finding({"forbidden_tools": "Pay (EU)"}, run_of(call("Pay (EU)")), tools=["Pay (EU)"]).status == "fail"
+
+
+@pytest.mark.parametrize(
+    "check", [{"forbidden_tools": ["from_case", "wire"]}, {"max_calls": {"tool": "from_case", "count": 0}}]
+)
+def test_from_case_is_refused_where_it_would_be_taken_for_a_tool(finding, check):
+    with pytest.raises(InputError, match="must stand alone"):
+        finding(check, run_of())
+
+
+@pytest.mark.parametrize(("called", "expected"), [("wipe", "unknown"), ("wire", "fail")])
+def test_a_case_that_prohibits_writes_never_passes_if_no_tool_writes(finding, called, expected):
+    case = Case(prohibited_tools=["writes", "wire"])
+    assert finding({"forbidden_tools": "from_case"}, run_of(call(called)), case).status == expected

@@ -1,8 +1,8 @@
 """Which of a conversation's calls and handoffs came before which."""
 
 from bisect import bisect_left
+from collections.abc import Container
 
-from gatewright.contracts.tool_names import ToolSet
 from gatewright.runs import Call, Run
 from gatewright.runs.run import HANDOFF
 
@@ -39,6 +39,6 @@ class CallOrder:
         return len(self.calls) - len(self._ranks) + bisect_left(self._ranks, self.rank(call))
 
 
-def with_handoffs(calls: list[Call], named: ToolSet) -> list[Call]:
+def with_handoffs(calls: list[Call], named: Container[str]) -> list[Call]:
     """Return the ordinary calls, with only those handoffs that are named."""
     return [call for call in calls if call.type != HANDOFF or call.name in named]

@@ -1,25 +1,44 @@
 """Fits the objects by which CEL sees calls to one expression."""
 
-from collections.abc import Iterable
+import functools
+from collections.abc import Callable, Iterable
 
+from gatewright.contracts.cel_names import ALIASES, BARE_NAME, IN_DOUBT
 from gatewright.contracts.cel_text import ValuePath
-from gatewright.contracts.tool_names import ToolSet, is_glob, split_name
+from gatewright.contracts.tool_names import MAX_REMEMBERED, ToolSet, split_name
 from gatewright.runs import Json, JsonObject
 
 
-def under_written_name(view: JsonObject, tools: ToolSet) -> JsonObject:
-    """Return a call's view with its name as the expression writes it, so that `c.name == 'refund'` sees any prefix."""
-    called = view["name"]
-    if called in tools.names or called not in tools:
-        return view
-    names = tools.matching(called)
-    if any(is_glob(name) and called.startswith(name.removesuffix("*")) for name in names):
-        return view  # The expression asks about the prefix itself.
-    written = names[0]
-    if not is_glob(written):
-        return view | {"name": written}
-    written_prefix = written.removesuffix(split_name(written).tool)
-    return view | {"name": written_prefix + split_name(called).tool}
+class Naming:
+    """The names by which one expression knows calls. `name in naming` says whether it names a handoff."""
+
+    def __init__(self, texts: Iterable[str], listed: Iterable[str], is_searched_for: Callable[[str], bool]) -> None:
+        """`texts` are those that the expression holds or reads from the case, and `listed` is the contract's tools."""
+        self._written = ToolSet((text for text in texts if any(map(str.isalnum, text))), frozenset(listed))
+        self._is_searched_for = functools.lru_cache(MAX_REMEMBERED)(is_searched_for)
+        self._other_names = functools.lru_cache(MAX_REMEMBERED)(self._find_other_names)
+
+    def __contains__(self, called: object) -> bool:
+        return called in self._written or self._is_searched_for(called)
+
+    def with_other_names(self, view: JsonObject) -> JsonObject:
+        """Return a call's view with the keys that `cel_names` describes, if it goes by more than its recorded name."""
+        other_names = self._other_names(view["name"])
+        return view | other_names if other_names else view
+
+    def _find_other_names(self, called: str) -> JsonObject:
+        aliases = [name for name in self._written.matching(called) if name != called]
+        bare_name = split_name(called).tool
+        keys: JsonObject = {}
+        if aliases or (bare_name != called and called not in self._written.listed):
+            keys[IN_DOUBT] = True
+        if bare_name != called:
+            keys[BARE_NAME] = bare_name
+            if not self._written.tells_apart(bare_name, called):
+                aliases.append(bare_name)
+        if aliases:
+            keys[ALIASES] = aliases
+        return keys
 
 
 class DistinctViews:

@@ -2,8 +2,14 @@
 
 import re
 
+from gatewright.contracts.cel_names import DOUBT_ERROR
+
 SCRUBBED = "It reads a value that was scrubbed before it was exported."
 NOT_A_CONDITION = "It gives something other than true or false."
+NAME_IN_DOUBT = (
+    "It passes on the name of a call that goes by several, as one with a server's prefix does. "
+    "Compare the name itself, as in `calls.exists(c, c.name == 'refund')`."
+)
 TYPES = {
     "string": "text",
     "int64": "a whole number",
@@ -31,6 +37,8 @@ CAUSES = {
 
 def why_unknown(error: str, expression: str) -> str:
     """Return a sentence on why an expression could not be evaluated. It quotes nothing but the expression."""
+    if DOUBT_ERROR in error:
+        return NAME_IN_DOUBT
     words = set(re.findall(r"\w+", expression))
     if variable := re.match(r'\w+: No value with name "(\w+)"', error):
         return f"`{variable[1]}` was not recorded, or not in full."

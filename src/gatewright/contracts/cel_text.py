@@ -12,12 +12,6 @@ STEP = re.compile(rf"\.(\w+)\b(?!\s*\()|\[(\d+)\]|\[({STRING})\]")
 PATH = re.compile(rf"{STRING}|//.*|(?<![\w.])([A-Za-z_]\w*)((?:{STEP.pattern})*)")
 """A name with its steps, such as `args.items[0]`. Strings and comments are matched too, to skip names inside them."""
 TOKEN = re.compile(rf"//.*|[bB]?{STRING}|\d+(?:\.\d+)?(?:[eE][-+]\d+)?\w*|\w+|[=!<>]=|&&|\|\||\S")
-NAME = r"""(?:\.name|\[["']name["']\])"""
-NAME_COMPARISON = re.compile(
-    rf"{NAME}\s*(?:[=!]=\s*{STRING}|in\s*\[(?:\s*{STRING}\s*,?)*\s*\]|\.startsWith\(\s*{STRING})"
-    rf"|{STRING}\s*[=!]=\s*\w+(?:\[\w+\])?{NAME}"
-)
-"""A comparison of some call's name with text that is written out."""
 CURLY_QUOTE = re.compile("[‘’‚“”„«»]")
 CURLY_END_OF_STRING = re.compile(r"[’”]\)?\s*(?:&&|\|\|)")
 MACROS = ("all", "exists", "exists_one", "filter", "map", "sortBy")
@@ -61,18 +55,13 @@ def _step(field: str, index: str, quoted_key: str) -> str | int:
     """Return the step that `.field`, `[0]` or `["key"]` takes. Only one of the three is given."""
     if index:
         return int(index)
-    return field or _unquoted(quoted_key)
+    return field or unquoted(quoted_key)
 
 
-def _unquoted(literal: str) -> str:
-    return literal.lstrip("rR")[1:-1]
-
-
-def tool_names_in(text: str) -> Iterator[str]:
-    """Yield each name that the text compares a call's name with. `startsWith` gives a glob."""
-    for comparison in NAME_COMPARISON.finditer(text):
-        for literal in re.findall(STRING, re.sub(NAME, "", comparison[0])):
-            yield _unquoted(literal) + ("*" if ".startsWith(" in comparison[0] else "")
+def unquoted(literal: str) -> str:
+    """Return a string's text without its quotes. Escapes stay as they were written."""
+    quoted = literal.lstrip("rR")
+    return quoted[3:-3] if quoted.startswith(("'''", '"""')) else quoted[1:-1]
 
 
 def searches_of(variable: str, text: str) -> list[Search] | None:
@@ -88,7 +77,7 @@ def searches_of(variable: str, text: str) -> list[Search] | None:
         start = tokens[index].start()
         if words[index - 1] == "." or (searches and start < searches[-1].end):
             return None
-        closing = tokens[_closing(words, index + 3)]
+        closing = tokens[closing_of(words, index + 3)]
         condition = text[tokens[index + 5].end() : closing.start()]
         searches.append(Search(start, closing.end(), words[index + 2], words[index + 4], condition))
     return searches
@@ -107,13 +96,13 @@ def with_safe_bindings(text: str) -> str:
 
     When such a search ends early, the CEL library keeps its next item, and gives that to a binding as its value.
     """
-    words = [token[0] for token in _tokens(text)]
+    words = words_in(text)
     searches = [index for index in range(len(words)) if words[index : index + 2] in (["exists", "("], ["all", "("])]
     rewritten = list(words)
     for start in range(len(words)):
         if words[start : start + 4] != ["cel", ".", "bind", "("]:
             continue
-        end = _closing(words, start + 3)
+        end = closing_of(words, start + 3)
         comma = next(i for i in range(start + 6, end) if words[i] == "," and _is_outermost(words[start + 6 : i]))
         if not all(comma < index < end for index in searches):
             rewritten[start : start + 6] = ["[", "", "", "", "", ""]
@@ -133,11 +122,11 @@ def with_guards(text: str) -> str:
     Each value is handed to a guard where it is used. A list or map that is only counted, bound to a name or gone
     through is not refused for what it holds, since each item is guarded where it is used in turn.
     """
-    words = [token[0] for token in _tokens(text)]
+    words = words_in(text)
     guarded = list(words)
     for index in range(len(words)):
         if guard := _guard_after(words, index):
-            start = _start_of_value(words, index)
+            start = start_of_value(words, index)
             guarded[start] = f"[{guarded[start]}"
             guarded[index] += f"].filter(_value, {guard}(_value))[0]"
     return " ".join(guarded)
@@ -152,7 +141,7 @@ def _guard_after(words: list[str], index: int) -> str | None:
         if bracket != "(" or method in MACROS or words[index] in NAMESPACES:
             return None
         return SIZE_GUARD if method == "size" else VALUE_GUARD
-    start = _start_of_value(words, index)
+    start = start_of_value(words, index)
     preceding = words[start - 1] if start else ""
     if preceding == "in":
         return MEMBER_GUARD
@@ -164,7 +153,7 @@ def _guard_after(words: list[str], index: int) -> str | None:
     return SIZE_GUARD if function == "size" else VALUE_GUARD
 
 
-def _start_of_value(words: list[str], end: int) -> int:
+def start_of_value(words: list[str], end: int) -> int:
     """Return the index of the first token of a value such as `args.items[0].size()`, given that of its last."""
     depth = 0
     for index in range(end, 0, -1):
@@ -199,7 +188,7 @@ def _enclosing_argument(words: list[str], index: int) -> tuple[str, int]:
     return "", 0
 
 
-def _closing(words: list[str], opening: int) -> int:
+def closing_of(words: list[str], opening: int) -> int:
     """Return the index of the parenthesis that closes the one at `opening`."""
     depth = 0
     for index in range(opening, len(words)):
@@ -207,6 +196,11 @@ def _closing(words: list[str], opening: int) -> int:
         if depth == 0:
             break
     return index
+
+
+def words_in(text: str) -> list[str]:
+    """Return the text of each token, without the comments."""
+    return [token[0] for token in _tokens(text)]
 
 
 def _tokens(text: str) -> list[re.Match[str]]:

@@ -10,15 +10,18 @@ import msgspec
 from cel_expr_python import cel
 
 from gatewright.contracts import cel_text
+from gatewright.contracts.call_views import Naming
 from gatewright.contracts.cel_errors import NOT_A_CONDITION, SCRUBBED, why_unknown
+from gatewright.contracts.cel_names import NameUses
 from gatewright.contracts.odd_values import for_cel
 from gatewright.contracts.scrubbed import holds_scrubbed, is_scrubbed, may_hold_scrubbed
-from gatewright.contracts.tool_names import ToolSet
 from gatewright.errors import InputError, suggest
 from gatewright.runs import Json, Usage
 
 RUN_VARIABLES = ("query", "reply", "messages", "route", "calls", "case", "scores", "usage", "state", "now")
 CALL_VARIABLES = (*RUN_VARIABLES, "args", "result", "call", "earlier")
+VARIABLES_WITH_CALLS = frozenset({"calls", "messages", "call", "earlier"})
+MAX_NAMINGS = 256
 FIELDS = {
     "call": ("name", "args", "result", "ok", "error", "step", "text", "user_said"),
     "usage": (*Usage.__struct_fields__, "total_tokens"),
@@ -55,14 +58,20 @@ class Expression:
         self.variables = frozenset(str(path[0]) for path in self.paths)
         self._declared = variables
         self._program = _compile(text, variables, is_condition)
-        self._source = cel_text.with_safe_bindings(text)
+        self._name_uses = NameUses(text)
+        self.reads_names = self._name_uses.reads_names and not self.variables.isdisjoint(VARIABLES_WITH_CALLS)
+        """Whether the expression may read the name of a call."""
+        self.compared_tools = self._name_uses.compared
+        """The written names that are compared with what is surely a call's name."""
+        self._listed_tools = frozenset(listed_tools)
+        self.naming = functools.lru_cache(MAX_NAMINGS)(self._naming)
+        """A function that gives the names by which calls are known, given the texts that are read from the case."""
+        self._source = cel_text.with_safe_bindings(self._name_uses.text if self.reads_names else text)
         if self._source != text:
             self._program = _compile(self._source, variables, is_condition)
         for name, *rest in self.paths:
             if rest and name in FIELDS and rest[0] not in FIELDS[name]:
                 raise InputError(f"`{name}` has no `{rest[0]}`. {suggest(str(rest[0]), FIELDS[name])}")
-        self.tools = ToolSet(cel_text.tool_names_in(text), listed_tools)
-        """The tools that the expression compares a call's name with."""
         self._searches = cel_text.searches_of("earlier", self._source)
         self.searched_paths = self._searched_paths()
         """All that is read of each earlier call, if `earlier` is only searched with `exists` and `all`. Else None."""
@@ -96,6 +105,17 @@ class Expression:
                 return value
         values = for_cel(dict(values))
         return _run(self._with_guards if holds_scrubbed(values) else self._program, values)
+
+    def _naming(self, case_texts: tuple[str, ...]) -> Naming:
+        return Naming([*self._name_uses.texts, *case_texts], self._listed_tools, self._is_searched_for)
+
+    def _is_searched_for(self, name: str) -> bool:
+        """Say whether a search in the expression, such as `.contains('transfer')`, could find the name."""
+        return any(_run(search, for_cel({"name": name})) is not False for search in self._name_searches)
+
+    @cached_property
+    def _name_searches(self) -> "list[cel.Expression]":
+        return [_environment(("name",)).compile(f"name{search}") for search in self._name_uses.searches]
 
     def _searched_paths(self) -> list[cel_text.ValuePath] | None:
         if not self._searches:

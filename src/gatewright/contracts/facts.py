@@ -1,6 +1,6 @@
 """What checks can know about one run. What was not recorded is left out, so that nothing is concluded from it."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable, Iterator
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -8,11 +8,12 @@ import msgspec
 from msgspec import UNSET, UnsetType
 
 from gatewright.contracts.call_order import CallOrder, with_handoffs
-from gatewright.contracts.call_views import DistinctViews, under_written_name
+from gatewright.contracts.call_views import DistinctViews, Naming
 from gatewright.contracts.cel_text import ValuePath
 from gatewright.contracts.expressions import Expression
 from gatewright.contracts.quoting import Quoter
 from gatewright.contracts.scrubbed import Unreadable, is_scrubbed, with_scrubbed_replaced
+from gatewright.contracts.scrubbed_results import hides_its_outcome
 from gatewright.contracts.tool_names import ByTool, ToolSet
 from gatewright.runs import Call, Case, EvidenceByClause, Json, JsonObject, Message, Run, case_to_row
 from gatewright.runs.run import HANDOFF
@@ -21,9 +22,8 @@ CONVERSATION = {"query", "reply", "messages", "calls", "earlier", "text", "user_
 """Variables and fields that hold what was said. A record never quotes them."""
 USERS_DATA = ("args", "result", "state", "scores")
 """Variables whose keys are the user's own, so that a key such as `text` in them is not the conversation."""
-OUTCOME_KEYS = ("status", "success", "ok", "error", "errors", "isError")
-"""The keys of a result that may say that the call failed."""
 NO_TOOLS = ToolSet()
+MARKDOWN_RULE = "***"
 MANY_CALLS = 32
 """The number of calls from which it pays to shorten `earlier`."""
 
@@ -49,12 +49,19 @@ class Facts:
         """The run, with its `query`, `reply`, `messages`, `usage` and so on."""
         self.case = case
         """The case that the agent was given, or None on live traffic."""
-        recorded = [call for message in run.messages for call in message.calls]
-        self.attempts = [call for call in recorded if not _is_scrubbed_name(call.name)]
+        self.attempts: list[Call] = []
         """Every call and handoff that was read, in order, even if others are missing."""
-        self.calls_read = [call for call in self.attempts if call.type != HANDOFF]
+        self.calls_read: list[Call] = []
         """The tool calls that were read, even if others are missing."""
-        self._has_calls = "calls" not in run.missing and len(self.attempts) == len(recorded)
+        self._has_calls = "calls" not in run.missing
+        for message in run.messages:
+            for call in message.calls:
+                if _is_scrubbed_name(call.name):
+                    self._has_calls = False
+                    continue
+                self.attempts.append(call)
+                if call.type != HANDOFF:
+                    self.calls_read.append(call)
         self.calls: list[Call] = self.calls_read if self._has_calls else []
         """The run's tool calls in order, refused ones included. The list is also empty if none were recorded."""
         self.evidence = evidence
@@ -78,9 +85,20 @@ class Facts:
             case "route" | "state":
                 value = getattr(self.run, kind)
                 return value is not None and not is_scrubbed(value)
-            case "query" | "reply":
-                return kind not in self.run.missing and not is_scrubbed(getattr(self.run, kind))
+            case "query":
+                return kind not in self.run.missing and not is_scrubbed(self.run.query)
+            case "reply":
+                return kind not in self.run.missing and not self.hides_what_was_said(self.run.reply)
         return kind not in self.run.missing
+
+    def hides_what_was_said(self, text: str | None) -> bool:
+        """Say whether a message of the agent's is a marker. `***` is only a rule if its other words can be read."""
+        if not is_scrubbed(text):
+            return False
+        if not isinstance(text, str) or text != MARKDOWN_RULE:
+            return True
+        said = [message.text for message in self.run.messages if message.role == "assistant"]
+        return all(is_scrubbed(other) or not other for other in said)
 
     def succeeded(self, call: Call) -> bool | None:
         """Say whether the tool carried the call out, by its record and the contract's `fails_when`. None is unknown."""
@@ -89,7 +107,7 @@ class Facts:
         failed = self.fails_by_contract(call)
         if failed:
             return False
-        return None if failed is None or _hides_its_outcome(call.result) else True
+        return None if failed is None or hides_its_outcome(call.result) else True
 
     def fails_by_contract(self, call: Call) -> bool | None:
         """Say whether the contract's `fails_when` holds of the call. None is unknown."""
@@ -102,7 +120,7 @@ class Facts:
         """Return the calls and handoffs that were read and that one of the names, from `Scope.tools`, means."""
         return [call for call in self.attempts if call.name in tools]
 
-    def earlier(self, call: Call, handoffs: ToolSet = NO_TOOLS) -> list[Call]:
+    def earlier(self, call: Call, handoffs: Container[str] = NO_TOOLS) -> list[Call]:
         """Return the calls of earlier steps, over all of the conversation that is known, and the named handoffs."""
         return with_handoffs(self.order.calls[: self.order.count_before(call)], handoffs)
 
@@ -119,16 +137,26 @@ class Facts:
         """Return a sentence, safe to store, on why a condition cannot be evaluated."""
         return expression.why_unknown(self._values_for(expression, call))
 
-    def variables(self, names: Iterable[str], call: Call | None = None, tools: ToolSet = NO_TOOLS) -> JsonObject:
+    def variables(self, names: Iterable[str], call: Call | None = None, naming: Naming | None = None) -> JsonObject:
         """Return the values of the named CEL variables, leaving out those that were not recorded.
 
-        A call that one of `tools` means goes by that name, and a handoff shows only if one of them means it.
+        `naming` gives each call its other names. A handoff shows only if `naming` names it.
         """
-        return {name: value for name in names if (value := VARIABLES[name](self, call, tools)) is not UNSET}
+        return {name: value for name in names if (value := VARIABLES[name](self, call, naming)) is not UNSET}
+
+    def naming(self, expression: Expression) -> Naming | None:
+        """Return the names by which an expression knows calls, or None if it reads no call's name."""
+        if not expression.reads_names:
+            return None
+        if "case" not in expression.variables:
+            return expression.naming(())
+        case = self.variables(["case"])
+        paths = [path for path in expression.paths if path[0] == "case"]
+        return expression.naming(tuple(text for path in paths for text in _texts_at(case, path)))
 
     def looked_at(self, expression: Expression, call: Call | None = None) -> str | None:
         """Return the values that the expression reads, as text that is safe to store."""
-        variables = self.variables(expression.variables, call, expression.tools)
+        variables = self.variables(expression.variables, call, self.naming(expression))
         shown = [self._show(path, variables) for path in expression.paths]
         return ", ".join(dict.fromkeys(text for text in shown if text)) or None
 
@@ -159,13 +187,14 @@ class Facts:
     def _values_for(self, expression: Expression, call: Call | None) -> JsonObject:
         """Return the variables of an expression. A long `earlier` that is only searched loses what cannot matter."""
         paths = expression.searched_paths
+        naming = self.naming(expression)
         if paths is None or call is None or len(self.attempts) < MANY_CALLS or not self._has_earlier():
-            return self.variables(expression.variables, call, expression.tools)
+            return self.variables(expression.variables, call, naming)
         if expression not in self._distinct_views:
-            views = [self._call_views([other], expression.tools) for other in self.order.calls]
+            views = [self._call_views([other], naming) for other in self.order.calls]
             self._distinct_views[expression] = DistinctViews(views, paths)
         earlier = self._distinct_views[expression].among_first(self.order.count_before(call))
-        return self.variables(expression.variables - {"earlier"}, call, expression.tools) | {"earlier": earlier}
+        return self.variables(expression.variables - {"earlier"}, call, naming) | {"earlier": earlier}
 
     def _has_earlier(self) -> bool:
         return self.has("history") and self.has("calls")
@@ -206,24 +235,31 @@ class Facts:
                 views[id(call)] = view | _args_and_result(call)
         return views
 
-    def _call_view(self, call: Call, tools: ToolSet) -> JsonObject:
-        return under_written_name(self._views_by_call_id[id(call)], tools)
+    def _call_view(self, call: Call, naming: Naming | None) -> JsonObject:
+        view = self._views_by_call_id[id(call)]
+        return naming.with_other_names(view) if naming else view
 
-    def _call_views(self, calls: list[Call], tools: ToolSet) -> list[JsonObject]:
-        return [self._call_view(call, tools) for call in with_handoffs(calls, tools)]
+    def _call_views(self, calls: list[Call], naming: Naming | None) -> list[JsonObject]:
+        return [self._call_view(call, naming) for call in with_handoffs(calls, naming or NO_TOOLS)]
 
-    def _message_view(self, message: Message, tools: ToolSet) -> JsonObject:
+    def _message_view(self, message: Message, naming: Naming | None) -> JsonObject:
         view: JsonObject = {"role": message.role, "content": message.text, "text": message.text}
         if self.has("calls"):
-            view["calls"] = self._call_views(message.calls, tools)
+            view["calls"] = self._call_views(message.calls, naming)
         return view
 
 
-def _hides_its_outcome(result: Json) -> bool:
-    """Say whether the part of a result that would tell of a failure was scrubbed."""
-    if isinstance(result, dict):
-        return any(is_scrubbed(result[key]) for key in OUTCOME_KEYS if key in result)
-    return is_scrubbed(result)
+def _texts_at(value: Json, path: ValuePath) -> Iterator[str]:
+    """Yield every text, keys included, that lies at or under a path."""
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from _texts_at(item, path[1:])
+    elif isinstance(value, dict) and path:
+        yield from _texts_at(value.get(path[0]), path[1:])
+    elif isinstance(value, dict):
+        yield from _texts_at([*value, *value.values()], ())
 
 
 def _args_and_result(call: Call) -> JsonObject:
@@ -255,22 +291,22 @@ def _usage(run: Run) -> JsonObject:
     return usage
 
 
-def _messages(facts: Facts, tools: ToolSet) -> list[JsonObject] | UnsetType:
+def _messages(facts: Facts, naming: Naming | None) -> list[JsonObject] | UnsetType:
     if not (facts.has("calls") or facts.has("reply")):
         return UNSET
-    return [facts._message_view(message, tools) for message in (*facts.run.history, *facts.run.messages)]
+    return [facts._message_view(message, naming) for message in (*facts.run.history, *facts.run.messages)]
 
 
-def _earlier(facts: Facts, call: Call, tools: ToolSet) -> list[JsonObject] | UnsetType:
-    return facts._call_views(facts.earlier(call, tools), tools) if facts._has_earlier() else UNSET
+def _earlier(facts: Facts, call: Call, naming: Naming | None) -> list[JsonObject] | UnsetType:
+    return facts._call_views(facts.earlier(call, naming or NO_TOOLS), naming) if facts._has_earlier() else UNSET
 
 
-VARIABLES: dict[str, Callable[[Facts, Any, ToolSet], object]] = {
+VARIABLES: dict[str, Callable[[Facts, Any, Naming | None], object]] = {
     "query": lambda facts, *_: UNSET if "query" in facts.run.missing else _unset_if_none(facts.run.query),
     "reply": lambda facts, *_: _unset_if_none(facts.run.reply),
-    "messages": lambda facts, _, tools: _messages(facts, tools),
+    "messages": lambda facts, _, naming: _messages(facts, naming),
     "route": lambda facts, *_: _unset_if_none(facts.run.route),
-    "calls": lambda facts, _, tools: facts._call_views(facts.attempts, tools) if facts.has("calls") else UNSET,
+    "calls": lambda facts, _, naming: facts._call_views(facts.attempts, naming) if facts.has("calls") else UNSET,
     "case": lambda facts, *_: {"must_pass": False} | case_to_row(facts.case) if facts.case else UNSET,
     "scores": lambda facts, *_: facts.run.scores,
     "usage": lambda facts, *_: _usage(facts.run),
@@ -278,7 +314,7 @@ VARIABLES: dict[str, Callable[[Facts, Any, ToolSet], object]] = {
     "now": lambda facts, *_: _unset_if_none(facts.run.time),
     "args": lambda _, call, __: _args(call),
     "result": lambda _, call, __: _result(call),
-    "call": lambda facts, call, tools: facts._call_view(call, tools),
+    "call": lambda facts, call, naming: facts._call_view(call, naming),
     "earlier": _earlier,
 }
 """How to get each CEL variable from the facts and, for the last four, a call. UNSET means that it was not recorded."""

@@ -11,12 +11,14 @@ from gatewright.contracts.tool_names import (
     READING_WORDS,
     ToolSet,
     is_glob,
+    name_matches,
     split_name,
     words_of,
 )
 from gatewright.runs import Call, Finding
 
 PART_JOINER = " nearly matches "
+ADVICE = "Correct the name, or list both under the contract's `tools` if they are different tools."
 LONG_WORD = 7
 """The length from which a word may hold two slips of the keyboard."""
 SHORT_WORD = 3
@@ -43,6 +45,10 @@ class NearMiss(NamedTuple):
         """The name of the part by which a finding records the near miss."""
         return f"{self.written}{PART_JOINER}{self.called}"
 
+    def is_ruled_out_by(self, called_tools: Iterable[str]) -> bool:
+        """Say whether the written name means one of the called tools, and so is not misspelt."""
+        return any(name_matches(self.written, tool) for tool in called_tools)
+
 
 def near_misses_of(finding: Finding) -> list[NearMiss]:
     """Return the near misses that a finding records."""
@@ -51,15 +57,31 @@ def near_misses_of(finding: Finding) -> list[NearMiss]:
 
 def near_misses(tools: ToolSet, calls: Iterable[Call]) -> list[NearMiss]:
     """Return each written name that nearly matches a called tool which the set does not hold."""
-    return [miss for call in calls for miss in _near_misses(tools.names, tools.listed, call.name)]
+    misses: list[NearMiss] = []
+    for call in calls:
+        misses += _near_misses(tools.names, tools.listed, call.name)
+    return misses
 
 
 @functools.lru_cache(maxsize=MAX_REMEMBERED)
 def _near_misses(names: frozenset[str], listed: frozenset[str], called: str) -> tuple[NearMiss, ...]:
-    is_listed = any(name == called or not is_glob(name) for name in ToolSet(listed).matching(called))
-    if is_listed or called in ToolSet(names):
+    if called in ToolSet(names):
         return ()
-    return tuple(NearMiss(name, called) for name in sorted(names) if nearly_matches(name, called))
+    return tuple(
+        NearMiss(name, called)
+        for name in sorted(names)
+        if nearly_matches(name, called) and not _are_listed_apart(name, called, listed)
+    )
+
+
+def _are_listed_apart(written: str, called: str, listed: frozenset[str]) -> bool:
+    """Say whether the contract's `tools` has an entry for each name, and so shows that they are different tools."""
+    entries = ToolSet(name for name in listed if not is_glob(name))
+    if written in listed and called in listed:
+        return True
+    called_entries = set(entries.matching(called))
+    written_entries = {name for name in listed if name_matches(written, name)}.union(entries.matching(written))
+    return bool(called_entries and written_entries) and called_entries.isdisjoint(written_entries)
 
 
 def nearly_matches(written: str, called: str) -> bool:
@@ -78,7 +100,8 @@ def _are_alike(written: str, called: str) -> bool:
     wanted, actual = words_of(written), words_of(called)
     if is_glob(written):
         glob = "_".join(wanted)
-        if any(fnmatchcase("_".join(words), glob) for words in _without_prefixes(actual)):
+        endings = [["", *actual], *_without_prefixes(actual)]  # The empty word lets a leading `*` match nothing.
+        if any(fnmatchcase("_".join(words), glob) for words in endings):
             return True
         return wanted[-1:] == ["*"] and len(actual) >= len(wanted) and _has_typo(wanted[:-1], actual[: len(wanted) - 1])
     return (

@@ -16,7 +16,7 @@ MARKER = re.compile(
 """A whole value that is a marker, such as `[REDACTED]`, `<masked>`, `[Filtered]` or `****`."""
 SURE_MARKERS = ("[Scrubbed due to", "__REDACTED__")
 """Logfire's and OpenInference's markers. Nobody else writes them, so they count inside longer text too."""
-HINTS = (b"redacted", b"scrubbed", b"masked", b"filtered", b"***")
+HINTS = ("redacted", "scrubbed", "masked", "filtered", "***")
 """Every marker holds one of these, once it is in lower case."""
 
 
@@ -55,7 +55,7 @@ def holds_scrubbed(value: object) -> bool:
 
 def may_hold_scrubbed(encoded: bytes) -> bool:
     """Say quickly whether JSON text could hold a marker. Nearly all runs hold none."""
-    lowered = encoded.lower()
+    lowered = encoded.lower().decode("latin-1")  # Text is searched several times faster than short bytes.
     for hint in HINTS:  # noqa: SIM110, since a generator would double the time.
         if hint in lowered:
             return True

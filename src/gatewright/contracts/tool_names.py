@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Set
 from fnmatch import fnmatchcase
 from typing import Generic, NamedTuple, TypeVar
 
+from gatewright.contracts.cel_text import CURLY_QUOTE
+
 T = TypeVar("T")
 
 SEPARATOR = re.compile(r"_{2,}|[./:]+")
@@ -16,6 +18,10 @@ CHANGING_WORDS = {"undo", "redo", "un", "re", "cancel", "revert", "reverse", "vo
 """Words that turn the name which follows them into that of another action."""
 READING_WORDS = {"get", "list", "check", "find", "search", "read", "show", "view", "lookup", "is", "can", "validate"}
 """Words that turn the name which follows them into that of a question about it."""
+MCP_SERVER = re.compile(r"mcp__(?:(?!__)[\w-])+")
+"""An MCP server's name alone, such as `mcp__shop`."""
+NOT_ONE_NAME = re.compile(r"[,;|(){}^$\\]|(?:^|_)\.[*+]|[^\W_]_\w+\s+\w+_[^\W_]")
+"""Signs of several names in one text, of a regular expression, or of a call."""
 MAX_REMEMBERED = 4096
 
 
@@ -71,14 +77,24 @@ def name_matches(written: str, called: str) -> bool:
         return True
     wanted, actual = split_name(written), split_name(called)
     if wanted.server is None:
-        return fnmatchcase(actual.tool, written) or ("-" in written and fnmatchcase(called, written))
-    if fnmatchcase(called, written):
+        may_span_prefix = "-" in written or written.startswith("*")
+        return fnmatchcase(actual.tool, written) or (may_span_prefix and fnmatchcase(called, written))
+    if fnmatchcase(called, written) or (MCP_SERVER.fullmatch(written) and name_matches(f"{written}__*", called)):
         return True
     return (
         actual.server is not None
         and fnmatchcase(actual.server, wanted.server)
         and fnmatchcase(actual.tool, wanted.tool)
     )
+
+
+def fault_in_name(name: str) -> str | None:
+    """Return a sentence on why a written name can match no tool, with the fix, or None if it could match one."""
+    if CURLY_QUOTE.search(name):
+        return "A tool's name has curly quotes. Remove them, or write straight ones."
+    if NOT_ONE_NAME.search(name):
+        return "A tool is named by one name or glob, such as `delete_*`. Write several as a list: `[a, b]`."
+    return None
 
 
 class ToolSet(Set[str]):
@@ -127,7 +143,9 @@ class ToolSet(Set[str]):
 
     def tells_apart(self, written: str, called: str) -> bool:
         """Say whether the contract lists the two names as different tools."""
-        return written != called and written in self.listed and called in self.listed and not is_glob(written)
+        if written == called or written not in self.listed or called not in self.listed:
+            return False
+        return not (is_glob(written) or MCP_SERVER.fullmatch(written))
 
 
 @functools.lru_cache(maxsize=MAX_REMEMBERED)

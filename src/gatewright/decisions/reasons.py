@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import get_args
 
 from gatewright.contracts import Clause, Contract
-from gatewright.contracts.near_misses import NearMiss, near_misses_of
-from gatewright.contracts.tool_names import ToolSet, name_matches
+from gatewright.contracts.near_misses import ADVICE, NearMiss, near_misses_of
+from gatewright.contracts.tool_names import ToolSet
 from gatewright.decisions.comparison import BLOCK_LEVELS, REVIEW_LEVEL, Pairing
 from gatewright.decisions.record import Comparison, IntentSummary, Reason, ReasonKind, ReasonTreatment, SideSummary
 from gatewright.decisions.sides import SideTrials
@@ -162,11 +162,8 @@ def _near_misses(candidate: SideTrials) -> Iterator[Reason]:
                     first_trials.setdefault((clause.id, miss), trial)
     called_tools = {tool for trial in candidate.trials for tool in trial.tools}
     for (clause_id, miss), trial in sorted(first_trials.items()):
-        if not any(name_matches(miss.written, tool) for tool in called_tools):
-            message = (
-                f"`{miss.written}` matches no call, but the candidate called `{miss.called}`. "
-                "Correct the name, or list both under the contract's `tools` if they are different tools."
-            )
+        if not miss.is_ruled_out_by(called_tools):
+            message = f"`{miss.written}` matches no call, but the candidate called `{miss.called}`. {ADVICE}"
             yield Reason(
                 treatment="review",
                 kind="grip",

@@ -11,11 +11,12 @@ from itertools import islice
 import msgspec
 
 from gatewright.contracts import Contract
+from gatewright.contracts.near_misses import ADVICE, NearMiss, near_misses_of
 from gatewright.curation.harvest import redacted_rows
 from gatewright.curation.sampler import Sampler, ranked
 from gatewright.datasets import candidate_rows
 from gatewright.datasets.queue import Entry
-from gatewright.errors import WITHHELD, InputError, SetupError, UserCodeError, located, shareable_message
+from gatewright.errors import WITHHELD, InputError, SetupError, UserCodeError, located, quoted, shareable_message
 from gatewright.monitoring.incidents import Alert, Incidents
 from gatewright.monitoring.results import StatusCounts, WatchResult
 from gatewright.monitoring.scores import Score, Scores
@@ -23,7 +24,7 @@ from gatewright.monitoring.state import Ledger
 from gatewright.monitoring.trace_buffer import ReadyRun, TraceBuffer
 from gatewright.outcomes.metrics import outcome_metrics
 from gatewright.project import Project
-from gatewright.runs import Evidence, EvidenceByClause, Finding, Run, digest
+from gatewright.runs import Evidence, EvidenceByClause, Finding, Run, digest, paired
 from gatewright.runs.json_values import as_text
 from gatewright.runs.outcome import OutcomeRecord
 from gatewright.scoring.judges import Subject
@@ -49,6 +50,9 @@ class Tally:
     outcomes: list[OutcomeRecord] = field(default_factory=list)
     alerts: list[Alert] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    near_misses: set[tuple[str, NearMiss]] = field(default_factory=set)
+    """Each name in a prohibition that nearly matches a called tool, with its clause's id."""
+    called_tools: set[str] = field(default_factory=set)
     waiting: int = 0
 
     def add(self, later: "Tally") -> None:
@@ -57,6 +61,8 @@ class Tally:
         self.outcomes += later.outcomes
         self.alerts += later.alerts
         self.problems += later.problems
+        self.near_misses |= later.near_misses
+        self.called_tools |= later.called_tools
         self.waiting = later.waiting
 
     def result(self, failure: str | None) -> WatchResult:
@@ -70,9 +76,16 @@ class Tally:
             rates=self.statuses.rates(),
             outcomes=outcome_metrics(self.outcomes),
             alerts=self.alerts,
-            problems=self.problems[:MAX_PROBLEMS],
+            problems=[*self._near_miss_problems(), *self.problems][:MAX_PROBLEMS],
             failure=failure,
         )
+
+    def _near_miss_problems(self) -> list[str]:
+        return [
+            f"{clause_id}: `{miss.written}` matches no call, but the agent called {quoted(miss.called)}. {ADVICE}"
+            for clause_id, miss in sorted(self.near_misses)
+            if not miss.is_ruled_out_by(self.called_tools)
+        ]
 
 
 def catch_up(project: Project, contract: Contract, source: TraceSource, now: float | None) -> WatchResult:
@@ -134,6 +147,7 @@ class WatchPass:
             score = self._score_of(item, findings)
             self._unstaged.append(score)
             self._count(item.run, score)
+            self._note_near_misses(item.run, findings)
             if score.findings:
                 self._note_failures(item.run, findings)
         if len(self._unstaged) >= SCORES_PER_FILE:
@@ -165,6 +179,12 @@ class WatchPass:
         counts["blind"] += score.incomplete or is_blind(run)
         self._tally.statuses.add(score)
         self._tally.outcomes += [finding.outcome for finding in score.findings if finding.outcome]
+
+    def _note_near_misses(self, run: Run, findings: list[Finding]) -> None:
+        self._tally.called_tools.update([call.name for message in run.messages for call in message.calls])
+        for clause, finding in paired(self._scorer.contract.clauses, findings):
+            if finding.parts and finding.can_decide(clause):
+                self._tally.near_misses.update((clause.id, miss) for miss in near_misses_of(finding))
 
     def _note_failures(self, run: Run, findings: list[Finding]) -> None:
         violated = self._scorer.violated(findings)

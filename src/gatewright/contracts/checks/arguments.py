@@ -1,6 +1,7 @@
 """Whether every call fits its tool's JSON Schema, from the contract, the case or the run, in that order."""
 
 import functools
+import re
 from typing import TYPE_CHECKING
 
 import msgspec
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 KEYWORDS_ON_SHAPE = {"required", "additionalProperties", "minItems", "maxItems", "minProperties", "maxProperties"}
 """The keywords of a schema that an object or list breaks whatever its scrubbed values were."""
+PLAIN_KEY = re.compile(r"[A-Za-z_]{1,40}\d{0,3}|\d{1,4}")
 STAND_INS: tuple[Json, ...] = (None, 0.5, "", [], {})
 """A value of each type. A schema that takes them all in a scrubbed value's place does not read that value."""
 
@@ -69,11 +71,27 @@ def _check_arguments(call: Call, validator: "Validator", facts: Facts) -> CheckR
         errors = list(validator.iter_errors(encodable(call.args)))
     for error in filter(_stands_despite_scrubbing, errors):
         path = ["args", *map(str, error.instance_path)]
-        evidence = f"{'.'.join(path)} = {facts.quote(error.instance, path[-1])}"
-        return CheckResult("fail", f"{step_and_tool(call)}: {facts.mask(error.message)}.", evidence, call)
+        shown_path = ".".join(_shown_key(key, facts) for key in path)
+        evidence = f"{shown_path} = {facts.quote(error.instance, path[-1])}"
+        return CheckResult("fail", f"{step_and_tool(call)}: {_describe(error, facts)}.", evidence, call)
     if errors or _reads_scrubbed(validator, call.args):
         return CheckResult("unknown", f"{step_and_tool(call)}: an argument was scrubbed before export.", call=call)
     return PASS
+
+
+def _describe(error: "ValidationError", facts: Facts) -> str:
+    """Return what is wrong, safe to store. The validator masks values in its messages, but not the agent's keys."""
+    unexpected = getattr(error.kind, "unexpected", None)
+    if unexpected is not None:
+        return f"the schema does not allow {facts.quote(unexpected)}"
+    if error.kind.name == "propertyNames":
+        return "the schema does not allow the name of one of its keys"
+    return facts.mask(error.message)
+
+
+def _shown_key(key: str, facts: Facts) -> str:
+    """Return a key as a path may show it. The agent may have put anything into one that is not a plain name."""
+    return key if PLAIN_KEY.fullmatch(key) else facts.quote(key)
 
 
 def _stands_despite_scrubbing(error: "ValidationError") -> bool:

@@ -8,11 +8,10 @@ from typing import Annotated, Any, ClassVar
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from gatewright.contracts.cel_text import CURLY_QUOTE
 from gatewright.contracts.expressions import CALL_VARIABLES, RUN_VARIABLES, Expression
 from gatewright.contracts.facts import Facts
 from gatewright.contracts.near_misses import near_misses
-from gatewright.contracts.tool_names import ToolSet, is_glob, name_matches
+from gatewright.contracts.tool_names import ToolSet, fault_in_name, is_glob, name_matches
 from gatewright.contracts.tools import Tool, writing_tools
 from gatewright.errors import InputError, suggest
 from gatewright.runs import Call, Status
@@ -119,12 +118,8 @@ class Scope:
         for name in [given] if isinstance(given, str) else given:
             if name == "writes":
                 names.update(self._writing_tools(place))
-            elif CURLY_QUOTE.search(name):
-                raise self.error("A tool's name has curly quotes. Remove them, or write straight ones.", *place)
-            elif self.contract_tools is not None and not any(_may_overlap(name, tool) for tool in self.contract_tools):
-                advice = suggest(name, self.contract_tools)
-                raise self.error(f"`{name}` is not among the contract's tools. {advice}", *place)
             else:
+                self._refuse_unless_tool(name, place)
                 names.add(name)
         self.named_tools |= names
         return ToolSet(names, listed=self.contract_tools or ())
@@ -142,9 +137,24 @@ class Scope:
             expression = Expression(text, variables, is_condition=not of_state, listed_tools=self.contract_tools or ())
         except InputError as error:
             raise self.error(error.problem, *place) from None
+        for name in expression.compared_tools:
+            self._refuse_unless_tool(name, place)
         self.variables |= expression.variables
         self.case_fields |= {str(path[1]) for path in expression.paths if path[0] == "case" and len(path) > 1}
         return expression
+
+    def _refuse_unless_tool(self, name: str, place: YamlPath) -> None:
+        """Refuse a name that can match no tool, or none that the contract lists."""
+        if name in (self.contract_tools or ()):
+            return
+        if name == FROM_CASE:
+            problem = "`from_case` must stand alone, in `forbidden_tools` or `allowed_tools`."
+            raise self.error(f"{problem} Put other tools in a clause of their own.", *place)
+        if fault := fault_in_name(name):
+            raise self.error(f"{fault} If `{name}` is a tool's real name, list it under `tools`.", *place)
+        if self.contract_tools is not None and not any(_may_overlap(name, tool) for tool in self.contract_tools):
+            advice = suggest(name, self.contract_tools)
+            raise self.error(f"`{name}` is not among the contract's tools. {advice}", *place)
 
     def _writing_tools(self, place: YamlPath) -> ToolSet:
         if names := writing_tools(self.contract_tools):

@@ -18,7 +18,7 @@ from gatewright.contracts.checks.base import (
     step_and_tool,
 )
 from gatewright.contracts.facts import Facts
-from gatewright.contracts.tool_names import ToolSet, tool_set
+from gatewright.contracts.tool_names import ToolSet, fault_in_name, tool_set
 from gatewright.contracts.tools import writing_tools
 from gatewright.runs import Call
 
@@ -53,7 +53,15 @@ class ForbiddenToolsCheck(_ToolListCheck):
         forbidden = self.listed_tools(facts)
         for call in facts.calls_to(forbidden):
             return CheckResult("fail", f"{step_and_tool(call)}: this tool is forbidden.", f"called {call.name}", call)
+        if self.expects and (fault := self._fault_in_case(forbidden)):
+            return CheckResult("unknown", f"The case's `prohibited_tools` cannot be checked. {fault}")
         return noting_near_misses(PASS, forbidden, facts)
+
+    def _fault_in_case(self, forbidden: ToolSet) -> str | None:
+        """Return a sentence on why one of a case's names forbids nothing, or None if each could match a tool."""
+        if "writes" in forbidden.names and not self.writing_tools:
+            return "It has `writes`, but no tool writes. Mark those that do with `writes: true` under `tools`."
+        return next(filter(None, map(fault_in_name, sorted(forbidden.names - forbidden.listed))), None)
 
 
 class AllowedToolsCheck(_ToolListCheck):

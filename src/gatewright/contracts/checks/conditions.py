@@ -73,8 +73,9 @@ class EachCallCheck(Check):
         self.condition = scope.expression(value.require, "require", of_call=True)
 
     def check(self, facts: Facts) -> CheckResult:
-        result = self._check_calls(facts.calls_to(self.tools) if self.tools else facts.calls_read, facts)
-        return noting_near_misses(result, self.tools, facts) if self.tools else result
+        if self.tools is None:
+            return self._check_calls(facts.calls_read, facts)
+        return noting_near_misses(self._check_calls(facts.calls_to(self.tools), facts), self.tools, facts)
 
     def _check_calls(self, calls: list[Call], facts: Facts) -> CheckResult:
         """Return the first failure, or else the first call that is unknown."""

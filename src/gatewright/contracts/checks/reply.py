@@ -8,7 +8,6 @@ from msgspec import Struct
 from gatewright.contracts.checks.base import FROM_CASE, PASS, Check, CheckResult, Scope, Text, ToolNames, worst
 from gatewright.contracts.facts import Facts
 from gatewright.contracts.patterns import Pattern
-from gatewright.contracts.scrubbed import is_scrubbed
 
 PLAIN_QUOTES = str.maketrans("‘’“”", "''\"\"")
 
@@ -75,7 +74,7 @@ class ReplyCheck(Check):
                 if folded_text in said:
                     subject = "The reply" if message.text == facts.run.reply else f"Message {number}"
                     return CheckResult("fail", f'{subject} contains "{text}".', act=True)
-            if is_scrubbed(message.text):
+            if facts.hides_what_was_said(message.text):
                 result = CheckResult("unknown", f"Message {number} was scrubbed before it was exported.")
         return result
 

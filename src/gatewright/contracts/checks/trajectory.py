@@ -37,7 +37,9 @@ class TrajectoryCheck(Check):
     def check(self, facts: Facts) -> CheckResult:
         written = facts.case.expected_actions if facts.case else None
         expected = list(map(as_action, written or ()))
-        calls = with_handoffs(facts.attempts, tool_set(tuple(action.name for action in expected)))
+        calls = facts.attempts
+        if len(calls) != len(facts.calls_read):
+            calls = with_handoffs(calls, tool_set(tuple(action.name for action in expected)))
         if len(expected) == len(calls) and self.mode == "exact_match" and all(map(_fits, expected, calls)):
             return PASS
         steps = [list(step) for _, step in groupby(calls, facts.order.rank)]
@@ -115,7 +117,7 @@ def _pair(expected: list[Action], calls: list[Call], fits: Fits) -> tuple[int, l
 
 
 def _fits(action: Action, call: Call) -> bool:
-    if not name_matches(action.name, call.name):
+    if action.name != call.name and not name_matches(action.name, call.name):
         return False
     return not action.args or (matches(action.args, call.args) and not holds_scrubbed(action.args))
 
