@@ -155,6 +155,8 @@ def test_only_its_exact_name_makes_a_real_tool_read_only(tools, runs):
         ("delte_account", "delete_account"),
         ("gte_order", "get_order"),
         ("refund", "shop-refund"),
+        ("refund", "functions.refund:0"),
+        ("refund", "refund<|channel|>commentary"),
         ("mcp__shop__refund", "refund"),
         ("mcp__shpo__refund", "mcp__shop__refund"),
         ("delete_*", "DeleteAccount"),

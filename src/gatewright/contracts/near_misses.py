@@ -1,6 +1,7 @@
 """Finds a called tool that a prohibition was probably meant to name, and does not."""
 
 import functools
+import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from typing import NamedTuple
@@ -19,6 +20,8 @@ from gatewright.runs import Call, Finding
 
 PART_JOINER = " nearly matches "
 ADVICE = "Correct the name, or list both under the contract's `tools` if they are different tools."
+STRAY_ENDING = re.compile(r"(?::\d+|<\|.*)$")
+"""A call's number or a model's control token, left at the end of a name: `refund:0`, `refund<|channel|>`."""
 LONG_WORD = 7
 """The length from which a word may hold two slips of the keyboard."""
 SHORT_WORD = 3
@@ -86,6 +89,7 @@ def _are_listed_apart(written: str, called: str, listed: frozenset[str]) -> bool
 
 def nearly_matches(written: str, called: str) -> bool:
     """Say whether two names differ only by a typo, by letter case, by how words are joined, or by a prefix."""
+    called = STRAY_ENDING.sub("", called)
     wanted, actual = split_name(written), split_name(called)
     if _are_alike(written, called):
         return True
