@@ -44,9 +44,6 @@ class Classifier:
         words = words_for(action)
         self._mentions = MentionReader(words)
         self._request = any_word(words.base, words.ongoing, words.nouns, words.past, words.requests, *objects)
-        self._status = Pattern(
-            rf"^(?:is |fully )?(?:{words.past}|{words.nouns})(?: (?:at|on|id|{grammar.STARTED}|{grammar.FINISHED}))?$"
-        )
         self._phrases = {plain(text).lower(): kind for kind, texts in (phrases or {}).items() for text in texts if text}
         listed = "|".join(map(re.escape, sorted(self._phrases, key=len, reverse=True)))
         self._phrase = Pattern(rf"(?<![a-z])(?:{listed})(?![a-z])" if listed else "(?!)")
@@ -77,25 +74,14 @@ class Classifier:
             return True
         return grammar.ASSENT(request.lower()) and self._mentions.names_action(plain(offer).lower())
 
-    def shown_in(self, result: object) -> bool:
-        """Say whether a tool's result has the action as a status: `"status": "cancelled"`, or `"refunded_at": …`."""
-        if isinstance(result, dict):
-            return any(
-                value and (self.shown_in(value) or (not isinstance(value, dict | list) and self.shown_in(key)))
-                for key, value in result.items()
-            )
-        if isinstance(result, list):
-            return any(map(self.shown_in, result))
-        return isinstance(result, str) and self._status(result.lower().replace("_", " "))
-
     def _cannot_read(self, text: str, subject: bool) -> bool:
         """Say whether the text states something in another language that the user's phrases do not cover.
 
         Phrases for `done` in another language are taken as the whole list, except right after an attempt.
         """
-        if self._phrase(text.lower()) or (self._has_foreign_phrases and not subject):
+        if self._has_foreign_phrases and not subject:
             return False
-        return bool(foreign_statements(text))
+        return any(not self._phrase(sentence.lower()) for sentence in foreign_statements(text))
 
     def _classify_english(self, clauses: Sequence[Clause], subject: bool, may_imply: bool, looked_up: bool) -> Claim:
         listed = {clause.sentence for clause in clauses if self._phrase(clause.written.lower())}
