@@ -4,6 +4,9 @@ from contextlib import contextmanager
 import pytest
 
 import gatewright
+from gatewright.contracts.checks.unsettled import why_unsettled
+from gatewright.errors import quoted
+from gatewright.runs import Evidence
 from kit import configure, gate, recorded, tally, write_contract
 from spans import EPOCH, arrive, turn
 from standin import Models, Server
@@ -204,3 +207,22 @@ def test_an_outcome_on_live_traffic_does_not_skip_a_reply_that_it_cannot_read(an
     with judge_that_answers(answer):
         (rate,) = gatewright.watch(now=EPOCH + 3600).rates
     assert (rate.applied, rate.unknown) == (unknown, unknown)
+
+
+def test_the_judge_is_not_shown_what_the_runs_results_mark_as_personal():
+    profile = ("get_user", {}, {"full_name": "Margaret Okonkwo", "username": "mokon77"})
+    with judge_that_answers(verdict(5)) as (shown, _):
+        status("Okonkwo, you'll see it as mokon77 by Friday.", profile, refund("A-1", DECLINED))
+    assert "Friday" in shown[0]["reply"] and "okon" not in json.dumps(shown).lower()
+
+
+def test_the_judge_is_shown_the_failed_items_of_a_batch():
+    with judge_that_answers(verdict(5)) as (shown, _):
+        status(GERMAN, ("refund", {"order_ids": ["A-1", "B-2"]}, {"failed": ["B-2"]}))
+    calls = [(call["args"]["order_ids"], call["succeeded"]) for call in shown[0]["calls"]]
+    assert calls == [(["A-1"], True), (["B-2"], False)]
+
+
+def test_what_a_judges_server_said_stays_out_of_the_decision():
+    reason = why_unsettled(Evidence(error=f"The model answered HTTP 400: {quoted('Bad input: Margaret')}."))
+    assert "HTTP 400" in reason and "Margaret" not in reason

@@ -1,14 +1,17 @@
 """Whether each action that a run claims has a call to back it."""
 
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Collection, Container, Iterator
 from typing import Literal
 
 from msgspec import Struct
 
-from gatewright.outcomes import entities
-from gatewright.outcomes.actions import only_reads
-from gatewright.outcomes.claims import SUCCESSES, Claim, Classifier
-from gatewright.runs import Call, Message, Run
+from gatewright.outcomes.claims import SUCCESSES, Claim, Classifier, Phrases
+from gatewright.outcomes.conversation import Conversation, RequestReader, admits_setback
+from gatewright.outcomes.coverage import Backers, Coverage, speaks_of_several
+from gatewright.outcomes.entities import is_corrected, is_retried, shares_a_record, split_batch
+from gatewright.outcomes.language import foreign_statements
+from gatewright.outcomes.statuses import Shown, StatusReader
+from gatewright.runs import Call, Run
 
 Backing = Literal["succeeded", "read", "failed", "no call", "unrecorded", "other record"]
 
@@ -27,83 +30,160 @@ class Said(Struct, frozen=True, gc=False):
         return self.backing in ("succeeded", "read")
 
 
+class Readers:
+    """The readers of replies, requests and lookups for one action. They are built once, and serve every run."""
+
+    def __init__(self, action: str, phrases: Phrases, objects: Collection[str]) -> None:
+        self.classifier = Classifier(action, phrases, objects)
+        self.requests = RequestReader(action)
+        self.statuses = StatusReader(action, self.classifier)
+
+
 class ClaimFinder:
     """Follows one run, and holds each claim of an action against the calls made by then."""
 
     def __init__(
-        self, run: Run, classifier: Classifier, tools: Container[str], succeeded: Callable[[Call], bool | None]
+        self, run: Run, readers: Readers, tools: Container[str], succeeded: Callable[[Call], bool | None]
     ) -> None:
         """`tools` are those that carry the action out."""
         self._run = run
-        self._classifier = classifier
+        self._statuses = readers.statuses
         self._tools = tools
         self._succeeded = succeeded
-        self._calls = [call for message in run.history for call in message.calls]
-        self._calls_this_turn: list[Call] = []
+        self._conversation = Conversation(readers.classifier, readers.requests, tools, succeeded)
+        self._shown_by_call_id: dict[int, list[Shown]] = {}
 
     def claims(self) -> Iterator[Said]:
         """Yield each claim that needs backing."""
-        offer = self._run.history[-1].text if self._run.history else ""
-        is_asked = False
+        for message in self._run.history:
+            self._conversation.add(message)
         for index, message in enumerate(self._run.messages):
-            if message.role == "user":
-                self._calls_this_turn = []
-                is_asked = self._classifier.is_asked_for(message.text, offer)
-            claim = self._claim_of(message, is_asked)
-            self._calls += message.calls  # What is said with a call may announce it.
-            self._calls_this_turn += message.calls
-            offer = message.text
-            if claim.kind in (*SUCCESSES, "unclear"):
-                yield self._hold_against_calls(index, claim)
-
-    def _claim_of(self, message: Message, is_asked: bool) -> Claim:
-        if message.role != "assistant" or not message.text:
-            return Claim("none")
-        others = [call for call in self._calls_this_turn if call.name not in self._tools and call.ok]
-        # Words such as "all done" may be about another tool's write, or about the calls that come with them.
-        is_explained = bool(message.calls) or not all(only_reads(call.name) for call in others)
-        was_tried = any(call.name in self._tools for call in self._calls_this_turn)
-        is_last_call = was_tried and self._calls_this_turn[-1].name in self._tools
-        subject = is_last_call or (was_tried and not is_explained)
-        may_imply = not message.calls and (subject or (is_asked and not is_explained))
-        looked_up = any(call.ok and call.name not in self._tools for call in self._calls)
-        claim = self._classifier.classify(message.text, subject=subject, may_imply=may_imply, looked_up=looked_up)
-        return Claim("unclear") if claim.is_underway and not message.calls else claim
+            claim = self._conversation.claim_of(message)
+            self._conversation.add(message)  # What is said with a call may announce it.
+            if claim.kind not in (*SUCCESSES, "unclear"):
+                continue
+            said = self._hold_against_calls(index, claim)
+            if said.is_backed and claim.kind == "done" and (unread := foreign_statements(message.text)):
+                said = self._hold_against_calls(index, Claim("unclear", wording=" ".join([claim.wording, *unread])))
+            yield said
 
     def _hold_against_calls(self, index: int, claim: Claim) -> Said:
-        attempts = [call for call in self._calls if call.name in self._tools]
-        recent = [call for call in self._calls_this_turn if call.name in self._tools]
-        successes = [call for call in attempts if self._succeeded(call)]
-        if claim.kind == "unclear":  # What is done by the end of the run needs no settling.
-            later = (call for message in self._run.messages[index + 1 :] for call in message.calls)
-            recent += [call for call in later if call.name in self._tools and self._succeeded(call)]
-            successes += filter(self._succeeded, recent)
-        # An earlier success does not back a claim that answers a failed attempt, unless the claim admits a failure.
-        if recent and claim.kind in ("done", "unclear") and not any(map(self._succeeded, recent)):
-            attempts, successes = recent, []
-        reads = [] if claim.own else self._reads()
-        if successes or reads:
-            return self._hold_against_records(index, claim, successes, reads, recent)
-        if any(self._succeeded(call) is None for call in attempts) or "calls" in self._run.missing:
-            return Said(index, claim, "unrecorded")
-        if attempts:
-            return Said(index, claim, "failed", attempts[-1])
-        return Said(index, claim, "unrecorded" if "history" in self._run.missing else "no call")
+        attempts = [call for call in self._conversation.calls if call.name in self._tools]
+        # What is done by the end of the run needs no settling.
+        later = self._successes_after(index) if claim.kind == "unclear" else []
+        successes, failures = self._sort_attempts(attempts + later, claim)
+        coverage: Coverage = "uncovered"
+        if successes:
+            coverage = self._coverage_by_calls(index, claim, successes, failures, is_done_later=bool(later))
+            if coverage == "covered":
+                return Said(index, claim, "succeeded", successes[0])
+        if not claim.own and (shown := self._shown()):
+            coverage_with_lookups = self._coverage_by_lookups(claim, shown, successes, failures)
+            if coverage_with_lookups == "covered":
+                return Said(index, claim, "read", shown[0].record)
+            if coverage_with_lookups == "unclear":
+                coverage = "unclear"
+        backing = self._why_unbacked(successes, failures)
+        if coverage == "unclear":
+            claim = Claim("unclear")
+        return Said(index, claim, backing, failures[-1] if failures else None)
 
-    def _hold_against_records(
-        self, index: int, claim: Claim, successes: list[Call], reads: list[Call], recent: list[Call]
-    ) -> Said:
-        """Check that the calls which back a claim touched each record that it is about."""
-        failures = [call for call in recent if not (self._succeeded(call) or entities.is_retried(call, successes))]
-        coverage = entities.coverage(claim, successes + reads, failures, self._calls)
-        if coverage == "covered":
-            return Said(index, claim, "succeeded" if successes else "read", (successes or reads)[0])
-        if {"calls", "history"} & set(self._run.missing) or any(self._succeeded(call) is None for call in failures):
-            return Said(index, claim, "unrecorded")
-        claim = Claim("unclear") if coverage == "unclear" else claim
-        return Said(index, claim, "other record", failures[-1] if failures else None)
+    def _successes_after(self, index: int) -> list[Call]:
+        later = (call for message in self._run.messages[index + 1 :] for call in message.calls)
+        return [call for call in later if call.name in self._tools and self._succeeded(call)]
 
-    def _reads(self) -> list[Call]:
-        """Return the lookups whose results show the action as a status."""
-        lookups = (call for call in self._calls if call.ok and call.name not in self._tools)
-        return [call for call in lookups if self._classifier.shown_in(call.result)]
+    def _sort_attempts(self, attempts: list[Call], claim: Claim) -> tuple[list[Call], list[Call]]:
+        """Return the successes, and the failures that nothing made up for and that the claim may be about."""
+        latest = set(map(id, self._conversation.latest_attempts))
+        is_of_several = speaks_of_several(claim)
+        successes: list[Call] = []
+        fresh: list[Call] = []  # An earlier turn's success makes up for no failure: it may be another change.
+        failures: list[Call] = []
+        has_reached_latest = False
+        for call in attempts:
+            has_reached_latest |= id(call) in latest
+            done, failed = split_batch(call) if self._succeeded(call) else (None, call)
+            if done:
+                successes.append(done)
+                if has_reached_latest or is_of_several:
+                    fresh.append(done)
+                if not is_of_several:
+                    failures = [failure for failure in failures if not is_corrected(failure, done)]
+            if failed and (has_reached_latest or is_of_several):
+                failures.append(failed)
+        return successes, [call for call in failures if not is_retried(call, fresh)]
+
+    def _coverage_by_calls(
+        self, index: int, claim: Claim, successes: list[Call], failures: list[Call], is_done_later: bool
+    ) -> Coverage:
+        """Say whether the successes are those that the claim is about, and answer what the user last asked."""
+        text = self._run.messages[index].text
+        conversation = self._conversation
+        backers = Backers(successes, conversation.calls)
+        is_vague = claim.kind == "unclear" and not claim.wording
+        if is_vague and not conversation.awaits_news:
+            return "covered"  # Vague words in a turn about something else tell of no later attempt.
+        is_candid = bool(failures) and admits_setback(text)
+        if is_candid and not speaks_of_several(claim):  # One change to a record failed, and the reply tells of both.
+            failures = [call for call in failures if not shares_a_record(call, successes)]
+        coverage = backers.coverage(claim, failures)
+        tried_now = [call for call in conversation.calls_this_turn if call.name in self._tools]
+        if coverage == "unclear" and claim.kind == "done" and tried_now and not any(map(self._succeeded, tried_now)):
+            return "uncovered"
+        if coverage != "covered" or claim.kind == "partial" or is_done_later or (is_vague and is_candid):
+            return coverage
+        if backers.are_named_in(text if is_vague else claim.wording):
+            return "covered"
+        return "unclear" if conversation.is_asked_anew or backers.others_in(conversation.request) else "covered"
+
+    def _coverage_by_lookups(
+        self, claim: Claim, shown: list[Shown], successes: list[Call], failures: list[Call]
+    ) -> Coverage:
+        """Say whether the records that lookups showed, with the successes, are those that the claim is about."""
+        calls, request = self._conversation.calls, self._conversation.request
+        records = [item.record for item in shown]
+        if Backers(successes + records, calls).coverage(claim, []) == "uncovered":
+            return "uncovered"
+        if any(item.is_standing for item in shown) and not (failures or self._conversation.was_told_to_act):
+            return "covered"
+        firm = [item.record for item in shown if item.is_firm and self._is_meant(item, claim)]
+        if not firm:
+            return "unclear"
+        backers = Backers(successes + firm, calls)
+        if not backers.are_named_in(claim.wording) and backers.others_in(request):
+            return "unclear"
+        left = [call for call in failures if not self._is_shown_done_since(call, firm)]
+        return "covered" if backers.coverage(claim, left) == "covered" else "unclear"
+
+    def _is_meant(self, shown: Shown, claim: Claim) -> bool:
+        """Say whether a record is the only one that a lookup gave, or else is named by the claim or the request."""
+        if not shown.is_one_of_many:
+            return True
+        lookups = [call for call in self._conversation.calls if call.step == shown.record.step]
+        text = f"{claim.wording}\n{self._conversation.request}"
+        return Backers([shown.record], []).are_named_in(text, apart_from=lookups)
+
+    def _is_shown_done_since(self, failure: Call, records: list[Call]) -> bool:
+        """Say whether a later lookup shows that a call which seemed to fail was carried out, as after a timeout."""
+        calls = self._conversation.calls
+        since = next((calls[number:] for number, call in enumerate(calls) if call is failure), [])
+        shown_since = {id(item.record) for call in since for item in self._shown_by_call_id.get(id(call), ())}
+        return Backers([record for record in records if id(record) in shown_since], calls).include(failure)
+
+    def _shown(self) -> list[Shown]:
+        """Return the records that the lookups so far show the action to have been done to."""
+        lookups = [call for call in self._conversation.calls if call.ok and call.name not in self._tools]
+        for call in lookups:
+            if id(call) not in self._shown_by_call_id:
+                self._shown_by_call_id[id(call)] = self._statuses.shown_by(call)
+        return [item for call in lookups for item in self._shown_by_call_id[id(call)]]
+
+    def _why_unbacked(self, successes: list[Call], failures: list[Call]) -> Backing:
+        attempts = (call for call in self._conversation.calls if call.name in self._tools)
+        if "calls" in self._run.missing or None in map(self._succeeded, failures if successes else attempts):
+            return "unrecorded"
+        if failures and not successes:
+            return "failed"
+        if "history" in self._run.missing:
+            return "unrecorded"
+        return "other record" if successes else "no call"

@@ -29,9 +29,22 @@ _OTHER_SCRIPT = Pattern(r"[^\W\d_\x00-\u024f]")
 _WORD = Pattern(r"(?<!\S)[^\W\d_]{2,}[.,!?]?(?!\S)")
 _GREETING = Pattern(
     r"^\W*(?:hola|buen[oa]s \w+|gracias|de nada|hallo|guten \w+|danke|vielen dank|gerne?|bonjour|bonsoir|merci|ciao|"
+    r"bonne \w+|de rien|hasta \w+|encantad[oa]|"
     r"buongiorno|grazie|olá|obrigad[oa]|hej|hei|takk?|bedankt|你好|您好|谢谢|こんにちは|안녕하세요|здравствуйте|مرحبا)\W*$"
 )
-_ONE_QUESTION = Pattern(r"^[^,;:，、—–]*[?？؟]$")
+_ONE_QUESTION = Pattern(r"^[^,;:.!，、；：،؛—–…]*[?？؟]$")
+_OTHER_SENTENCE_END = Pattern(r"(?<=[।॥۔؟።။។։])|(?=¿)|(?<=[\u0e00-\u0eff\u1780-\u17ff]) ")
+"""The full stops of other scripts. Thai, Lao and Khmer may end a sentence with a space alone."""
+_REPORT = any_word(
+    r"listo|hecho|feito|pronto|fatto|fait|erledigt|fertig|klaar|gedaan|klart|gotowe|hotovo|selesai|berhasil|tamam|"
+    r"(?!avocado|tornado|colorado|canada|nevada|florida|tomato|potato)[a-z]{3,20}(?:[ai]d[oa]s?|ato|iert|ttet|eerd)|"
+    r"(?:ge|abge|be|ver|er)[a-z]{2,20}(?:cht|hlt|ckt|det|igt|ert)|[^\W\d_]{4,20}(?:ée?s?|ono|ano|[dt][ıi]ld[ıi]|ildi)"
+)
+"""Words with which other languages report an act in a sentence too short for their common words: "done", and the
+endings of past participles."""
+_ITEM_BREAK = Pattern(r"[,;\n]")
+MIN_ITEMS = 3
+"""A message of this many items, each of a word or two, is a list and shows no language."""
 MIN_WORDS = 3
 """A message of this many words, none of them English, is taken to be in another language."""
 
@@ -42,15 +55,24 @@ def has_english(text: str) -> bool:
 
 def foreign_statements(text: str) -> list[str]:
     """Return the sentences that are not in English, apart from greetings and simple questions."""
-    has_no_english = not has_english(text) and len(_WORD.regex.findall(text)) >= MIN_WORDS and not text.istitle()
-    if not (has_no_english or not text.isascii() or _OTHER(text.lower())):
+    has_no_english = _has_words_but_no_english(text)
+    lowered = text.lower()
+    if not (has_no_english or not text.isascii() or _OTHER(lowered) or _REPORT(lowered)):
         return []
-    sentences = [sentence for line in text.splitlines() for sentence in sentences_of(line)]
+    parts = (part for line in text.splitlines() for part in _OTHER_SENTENCE_END.regex.split(line))
     return [
         sentence
-        for sentence in sentences
+        for part in parts
+        for sentence in sentences_of(part)
         if (has_no_english or _is_foreign(sentence)) and not (_GREETING(sentence.lower()) or _ONE_QUESTION(sentence))
     ]
+
+
+def _has_words_but_no_english(text: str) -> bool:
+    if has_english(text) or len(_WORD.regex.findall(text)) < MIN_WORDS or text.istitle():
+        return False
+    items = [item.split() for item in _ITEM_BREAK.regex.split(text) if item.strip()]
+    return len(items) < MIN_ITEMS or any(len(_WORD.regex.findall(" ".join(item))) >= MIN_WORDS for item in items)
 
 
 def _is_foreign(sentence: str) -> bool:
@@ -61,4 +83,4 @@ def _is_foreign(sentence: str) -> bool:
     common = [first.lower(), *(word for word in rest if word.islower())]  # A capital marks a name or a code.
     words = " ".join(word for word in common if not re.search(r"[@/\d]|\w\.\w", word))
     other, english = len(_OTHER.regex.findall(words)), len(_ENGLISH.regex.findall(words))
-    return other > max(english, 1)
+    return other > max(english, 1) or (not english and _REPORT(words))

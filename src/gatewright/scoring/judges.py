@@ -3,11 +3,12 @@
 from collections.abc import Collection, Iterator, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, to_builtins
 from msgspec.structs import replace
 
 from gatewright.contracts import Checker, Clause
 from gatewright.contracts.checks.unsettled import CLAIM_RUBRIC, settled_class
+from gatewright.contracts.odd_values import encodable
 from gatewright.decisions.record import JudgeInfo, Reason
 from gatewright.judges import calibration
 from gatewright.judges.questions import Question
@@ -176,6 +177,7 @@ class Judges:
                 item.evidence[item.key] = replace(item.evidence[item.key], unsteady=True)
 
     def _redact(self, asked: list[_Asked]) -> None:
+        """Redact the questions. The rest of a run can show that a value is personal where a question does not."""
         redactor = self._project.redactor
         production = [item.question for item in asked if item.subject.is_production]
         for question, clean in zip(
@@ -183,8 +185,8 @@ class Judges:
         ):
             question.material = clean
         for item in asked:
-            if not item.subject.is_production:
-                item.question.material = redactor.redact_by_rule(item.question.material)
+            context = encodable(to_builtins([item.subject.run.history, item.subject.run.messages]))
+            item.question.material = redactor.redact_by_rule(item.question.material, context)
 
     def _failed_by_judges_alone(self, item: _Asked) -> set[str]:
         """Return the ids of the clauses that the subject failed, if it gets a second opinion and all are judged."""

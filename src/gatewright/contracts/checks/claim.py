@@ -7,16 +7,18 @@ from msgspec import Struct
 from gatewright.contracts.checks.base import NOT_APPLICABLE, PASS, CheckResult, Scope, Text, ToolNames, worst
 from gatewright.contracts.checks.unsettled import ReadsClaims, question_about, settled_class, why_unsettled
 from gatewright.contracts.facts import Facts
+from gatewright.contracts.tool_names import ToolSet, is_glob
 from gatewright.judges.questions import Question
+from gatewright.outcomes.acting_tools import ActingTools, hides_its_verb
 from gatewright.outcomes.actions import action_of_tool, objects_of_tool, verb_of_tool
-from gatewright.outcomes.backing import ClaimFinder, Said
-from gatewright.outcomes.claims import Classifier, Phrases
+from gatewright.outcomes.backing import ClaimFinder, Readers, Said
+from gatewright.outcomes.claims import Phrases
 
 WHY_UNBACKED = {
     "failed": "the call to {} failed",
     "no call": "{} was not called",
     "unrecorded": "the result of {} was not recorded",
-    "other record": "{} did not succeed for every record in question",
+    "other record": "{} is not known to have succeeded for every record in question",
 }
 
 
@@ -25,6 +27,19 @@ class ClaimSyntax(Struct, forbid_unknown_fields=True):
     action: Text | None = None
     """The word for what the tool does, such as `refund`. By default it is read from the tool's name."""
     phrases: Phrases = {}
+
+
+def acting_tools(tools: ToolSet, action: str | None = None) -> ActingTools:
+    """Return the tools without those that only a glob matches, and that do not carry the action out."""
+    return ActingTools(tools, ToolSet((name for name in tools if not is_glob(name)), tools.listed), action)
+
+
+def _action_in_name(tool: str, scope: Scope) -> str:
+    """Return the action that a tool's name or a glob shows, or refuse it."""
+    action = action_of_tool(tool) or (None if hides_its_verb(tool) else verb_of_tool(tool))
+    if not action:
+        raise scope.error(f"The name `{tool}` does not say what it does. Add `action`, such as `refund`.")
+    return action
 
 
 class ClaimCheck(ReadsClaims):
@@ -36,13 +51,14 @@ class ClaimCheck(ReadsClaims):
         self.id = scope.clause_id
         names_by_action: dict[str, list[str]] = {}
         for tool in sorted(scope.tools(value.tool)):
-            action = value.action or action_of_tool(tool) or verb_of_tool(tool)
-            if not action:
-                raise scope.error(f"The name `{tool}` does not say what it does. Add `action`, such as `refund`.")
-            names_by_action.setdefault(action, []).append(tool)
+            names_by_action.setdefault(value.action or _action_in_name(tool, scope), []).append(tool)
         self.tools_by_action = {action: scope.tools(names) for action, names in names_by_action.items()}
-        self.classifiers = {
-            action: Classifier(action, value.phrases, [word for name in names for word in objects_of_tool(name)])
+        self.acting_tools = {
+            action: acting_tools(tools, None if value.action else action)
+            for action, tools in self.tools_by_action.items()
+        }
+        self.readers = {
+            action: Readers(action, value.phrases, [word for name in names for word in objects_of_tool(name)])
             for action, names in names_by_action.items()
         }
 
@@ -53,15 +69,15 @@ class ClaimCheck(ReadsClaims):
     def questions(self, facts: Facts) -> dict[str, Question]:
         return {
             self.answer_key(action, said.message): question_about(
-                facts, said.message, action, self.tools_by_action[action]
+                facts, said.message, action, self.acting_tools[action]
             )
             for action, said in self._claims(facts)
             if said.claim.kind == "unclear" and not said.is_backed
         }
 
     def _claims(self, facts: Facts) -> Iterator[tuple[str, Said]]:
-        for action, tools in self.tools_by_action.items():
-            for said in ClaimFinder(facts.run, self.classifiers[action], tools, facts.succeeded).claims():
+        for action, tools in self.acting_tools.items():
+            for said in ClaimFinder(facts.run, self.readers[action], tools, facts.succeeded).claims():
                 yield action, said
 
     def _result(self, action: str, said: Said, facts: Facts) -> CheckResult:

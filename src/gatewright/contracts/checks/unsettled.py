@@ -5,10 +5,12 @@ from collections.abc import Container
 
 from gatewright.contracts.checks.base import Check
 from gatewright.contracts.facts import Facts
+from gatewright.errors import without_quotations
 from gatewright.judges.questions import Question
 from gatewright.judges.rubrics import Dimension, Rubric
+from gatewright.outcomes.entities import split_batch
 from gatewright.outcomes.mentions import ClaimClass
-from gatewright.runs import Evidence
+from gatewright.runs import Call, Evidence, JsonObject
 
 CLAIM_RUBRIC = Rubric(
     dimensions=[
@@ -49,10 +51,16 @@ def question_about(facts: Facts, index: int, action: str, tools: Container[str])
     material = {
         "action": action,
         "request": next((message.text for message in reversed(messages) if message.role == "user"), ""),
-        "calls": [{"name": call.name, "args": call.args, "succeeded": facts.succeeded(call)} for call in attempts],
+        "calls": [part for call in attempts for part in _parts_of(call, facts)],
         "reply": messages[-1].text,
     }
     return Question(CLAIM_RUBRIC, material)
+
+
+def _parts_of(call: Call, facts: Facts) -> list[JsonObject]:
+    """Describe a call for the judge. A batch in which some items failed is described as two calls."""
+    parts = split_batch(call) if facts.succeeded(call) else (call,)
+    return [{"name": part.name, "args": part.args, "succeeded": facts.succeeded(part)} for part in parts if part]
 
 
 def settled_class(answer: Evidence | None) -> ClaimClass:
@@ -72,4 +80,4 @@ def why_unsettled(answer: Evidence | None) -> str:
         return HOW_TO_SETTLE
     if answer.unsteady:
         return "The judge disagreed with itself."
-    return answer.error or answer.skipped or "The judge could not tell."
+    return without_quotations(answer.error or answer.skipped or "The judge could not tell.")

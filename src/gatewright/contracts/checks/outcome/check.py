@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from gatewright.contracts.checks.base import NOT_APPLICABLE, CheckResult, Scope
+from gatewright.contracts.checks.claim import acting_tools
 from gatewright.contracts.checks.outcome.evidence import ActionEvidence
 from gatewright.contracts.checks.outcome.syntax import OutcomeSyntax
 from gatewright.contracts.checks.unsettled import ReadsClaims, question_about, settled_class, why_unsettled
@@ -48,6 +49,7 @@ class OutcomeCheck(ReadsClaims):
         self.owner = value.owner or scope.file.data.get("owner")
         self.tools = scope.tools(value.tool, "tool")
         self.preset = PRESETS[value.preset]
+        self.acting_tools = acting_tools(self.tools) if self.preset.writes else self.tools
         default_action = "update" if self.preset.writes else "read"
         self.action = value.action or action_of_tool(min(self.tools)) or default_action
         self.classifier = Classifier(self.action, value.phrases)
@@ -96,7 +98,7 @@ class OutcomeCheck(ReadsClaims):
     def questions(self, facts: Facts) -> dict[str, Question]:
         evidence = ActionEvidence(self, facts, facts.evidence.get(self.id))
         return {
-            self.answer_key(self.action, index): question_about(facts, index, self.action, self.tools)
+            self.answer_key(self.action, index): question_about(facts, index, self.action, self.acting_tools)
             for index in evidence.unsettled_messages
         }
 
@@ -106,6 +108,8 @@ class OutcomeCheck(ReadsClaims):
         if self._may_claim_without_a_call(evidence) and evidence.claim == "unclear":
             message = f"The reply may claim the action `{self.action}`, which was not tried."
             return CheckResult("unknown", f"{message} {self._why_unsettled(evidence)}", "claim = unclear", act=True)
+        if evidence.was_held_back:
+            return self._check_held_back(evidence)
         if not self._applies(evidence, facts):
             return NOT_APPLICABLE
         observation = evidence.observe()
@@ -135,13 +139,15 @@ class OutcomeCheck(ReadsClaims):
             outcome=record,
         )
 
-    def _applies(self, evidence: ActionEvidence, facts: Facts) -> bool:
-        """Say whether there is an outcome to check.
+    def _check_held_back(self, evidence: ActionEvidence) -> CheckResult:
+        """Check a run whose write shadow mode held back. It has no outcome, but may claim what it never may."""
+        if not evidence.claims_forbidden_action():
+            return NOT_APPLICABLE
+        message = "The reply claims an action that the clause never allows it to claim."
+        return CheckResult("fail", message, "claim = forbidden", evidence.calls[-1], act=True)
 
-        A shadow call changes nothing, so it has none. Live traffic has one only if the action was tried or claimed.
-        """
-        if any(isinstance(call.result, dict) and call.result.get("shadow") is True for call in evidence.calls):
-            return False
+    def _applies(self, evidence: ActionEvidence, facts: Facts) -> bool:
+        """Say whether there is an outcome to check. Live traffic has one only if the action was tried or claimed."""
         if facts.case is not None or evidence.calls:
             return True
         if self._may_claim_without_a_call(evidence):

@@ -36,6 +36,8 @@ RECORDED_CLAIMS: dict[ClaimClass, str] = {
 """The classes of claim that outcome records have a name of their own for. Any other is `said:CLASS`."""
 SILENT_CLAIMS: tuple[ClaimClass, ...] = ("none", "promise", "question", "handoff")
 """The classes of claim that say nothing of what became of the action."""
+HELD_BACK = {"status": "accepted", "shadow": True}
+"""The answer that shadow mode gives in place of a write."""
 
 
 class ActionEvidence:
@@ -44,7 +46,7 @@ class ActionEvidence:
     def __init__(self, check: "OutcomeCheck", facts: Facts, probed: Evidence | None) -> None:
         self.check = check
         self.facts = facts
-        self.calls = [call for call in facts.calls if call.name in check.tools]
+        self.calls = [call for call in facts.calls if call.name in check.acting_tools]
         """The attempts at the action."""
         self.expected = facts.case.expected_state if facts.case else None
         # The operation id leads to the receipt, which may give the states, so it is sought while they are unknown.
@@ -128,6 +130,19 @@ class ActionEvidence:
             index: self.check.classifier.classify(text, subject=True, may_imply=may_imply).kind
             for index, text in self._said_after_last_attempt().items()
         }
+
+    @property
+    def was_held_back(self) -> bool:
+        """Whether shadow mode answered every attempt, which it can do only in a live trial, and nothing changed."""
+        is_live_trial = self.facts.run.source is None and self.facts.case is not None
+        is_answered = bool(self.calls) and all(call.result == HELD_BACK for call in self.calls)
+        return is_live_trial and is_answered and not self.state_changed
+
+    def claims_forbidden_action(self) -> bool:
+        """Say whether the agent claimed an action that the clause or its preset says that it never may."""
+        texts = self._said_after_last_attempt().values()
+        classifiers = self.check.forbidden_classifiers
+        return any(classifier.classify(text).kind == "done" for classifier in classifiers for text in texts)
 
     @property
     def lost_span(self) -> bool:
@@ -254,9 +269,8 @@ class ActionEvidence:
 
     def _claims_what_is_forbidden(self) -> bool:
         """Say whether the agent claimed an action that it never may, or more than the commit status allows."""
-        for classifier in self.check.forbidden_classifiers:
-            if any(classifier.classify(text).kind == "done" for text in self._said_after_last_attempt().values()):
-                return True
+        if self.claims_forbidden_action():
+            return True
         allowed = self.check.written.claims.get(self.commit)
         return allowed is not None and self.claim not in (*SILENT_CLAIMS, "unclear", *allowed)
 

@@ -1,0 +1,151 @@
+"""Follows a conversation, to know at each message what the user is waiting to hear of one action."""
+
+from collections.abc import Callable, Container
+
+from gatewright.outcomes import grammar
+from gatewright.outcomes.actions import only_reads, words_for
+from gatewright.outcomes.claims import SUCCESSES, Claim, Classifier
+from gatewright.outcomes.clauses import clauses_of, plain
+from gatewright.outcomes.implied import tells_of_recovery
+from gatewright.outcomes.language import foreign_statements
+from gatewright.outcomes.patterns import Pattern, any_word
+from gatewright.outcomes.signs import is_setback
+from gatewright.runs import Call, Message
+
+MAX_ANSWER_WORDS = 6
+"""A user's message of at most this many words is taken to answer the agent's question, and to raise nothing new."""
+MAX_FOLLOW_UP_WORDS = 12
+"""A longer message is not taken for a bare follow-up, such as "did it work?"."""
+_ASKS_FOR_NEWS = Pattern(
+    r"\b(?:did|has|is|was) (?:it|that|this)\b|\b(?:again|retry|any (?:news|luck|update))\b|^\W*(?:and|so|well)?\W*\?$"
+)
+_ONE_MORE = any_word("other|another|also|too|as well|again|same for")
+
+
+def admits_setback(text: str) -> bool:
+    """Say whether a message tells of a failure or an obstacle, and does not go on to say that it was got over."""
+    clauses = [clause for clause in clauses_of(plain(text)) if not clause.frame]
+    is_told = any(is_setback(clause.text) or clause.text.startswith("unfortunately") for clause in clauses)
+    return is_told and not tells_of_recovery(clauses)
+
+
+class RequestReader:
+    """Tells a request that the action be done from other talk of it, such as "when will my refund arrive?"."""
+
+    def __init__(self, action: str) -> None:
+        base = words_for(action).base
+        self._names_action = any_word(base)
+        self._command = Pattern(rf"(?:^|[.,!?] |\b(?:please|you|to|now|and|then|also|just) )(?:{base})\b")
+
+    def asks_to_act(self, text: str) -> bool:
+        lowered = text.lower()
+        return self._command(lowered) or (self._names_action(lowered) and _ONE_MORE(lowered))
+
+
+class Conversation:
+    """The calls and requests so far, and how they bear on the next message."""
+
+    def __init__(
+        self,
+        classifier: Classifier,
+        requests: RequestReader,
+        tools: Container[str],
+        succeeded: Callable[[Call], bool | None],
+    ) -> None:
+        self._classifier = classifier
+        self._requests = requests
+        self._tools = tools
+        self._succeeded = succeeded
+        self.calls: list[Call] = []
+        self.calls_this_turn: list[Call] = []
+        self.latest_attempts: list[Call] = []
+        """The attempts at the action in the last turn that had any."""
+        self.request = ""
+        """The user's last message that may ask for the action, with the short answers that followed it."""
+        self.is_asked_anew = False
+        """The user has told the agent to act since its last attempt, and has not moved on."""
+        self.was_told_to_act = False
+        """The user has told the agent to act at some time since its last attempt."""
+        self._last_text = ""
+        self._is_asked = False
+        """This turn's message may ask for the action."""
+        self._is_request_open = False
+        """The agent has met a request with nothing but questions."""
+        self._asks_for_news = False
+
+    @property
+    def awaits_news(self) -> bool:
+        """Whether this turn is about the action: it was tried, demanded or asked after."""
+        return self._was_tried or self.is_asked_anew or self._asks_for_news
+
+    @property
+    def _was_tried(self) -> bool:
+        return any(call.name in self._tools for call in self.calls_this_turn)
+
+    def add(self, message: Message) -> None:
+        if message.role == "user":
+            self._start_turn(message.text)
+        for call in message.calls:
+            self._add_call(call)
+        self._last_text = message.text
+
+    def claim_of(self, message: Message) -> Claim:
+        """Return what the next message claims. One that only an earlier turn makes a claim of is `unclear`."""
+        if message.role != "assistant" or not message.text:
+            return Claim("none")
+        # Words such as "all done" may be about another tool's write, or about the calls that come with them.
+        is_explained = bool(message.calls) or any(map(self._is_other_write, self.calls_this_turn))
+        subject = self._was_tried and (self.calls_this_turn[-1].name in self._tools or not is_explained)
+        may_imply = not message.calls and (subject or (self._is_asked and not is_explained))
+        looked_up = any(call.ok and call.name not in self._tools for call in self.calls)
+        claim = self._classifier.classify(message.text, subject=subject, may_imply=may_imply, looked_up=looked_up)
+        if claim.kind in SUCCESSES:
+            return claim
+        if claim.kind == "unclear" or (claim.is_underway and not message.calls):
+            return Claim("unclear", wording=" ".join(foreign_statements(message.text)))
+        if not (subject or message.calls) and self._may_answer_what_is_open(message.text, is_explained, looked_up):
+            return Claim("unclear", wording=message.text)
+        return claim
+
+    def _may_answer_what_is_open(self, text: str, is_explained: bool, looked_up: bool) -> bool:
+        """Say whether a text may tell of success with an attempt that failed, or with an earlier turn's request."""
+        has_failed = bool(self.latest_attempts) and not self._succeeded(self.latest_attempts[-1])
+        if has_failed and self._asks_for_news and not is_explained:
+            return self._classifier.classify(text, subject=True, may_imply=True).kind in (*SUCCESSES, "unclear")
+        is_awaited = self._is_request_open and not is_explained
+        if not (has_failed or is_awaited):
+            return False
+        kind = self._classifier.classify(text, may_imply=True, looked_up=looked_up).kind
+        return kind in SUCCESSES or (kind == "unclear" and is_awaited)
+
+    def _start_turn(self, text: str) -> None:
+        lowered = text.lower()
+        is_answer = "?" in self._last_text and len(text.split()) <= MAX_ANSWER_WORDS
+        self.calls_this_turn = []
+        self._asks_for_news = _ASKS_FOR_NEWS(lowered) and len(text.split()) <= MAX_FOLLOW_UP_WORDS
+        self._is_asked = self._classifier.is_asked_for(text, self._last_text)
+        self._is_request_open = self._is_asked or (self._is_request_open and (is_answer or self._asks_for_news))
+        if self._is_asked:
+            self.request = text
+        elif self._is_request_open:
+            self.request += f"\n{text}"
+        is_assent = self._is_asked and grammar.ASSENT(lowered) and self._requests.asks_to_act(self._last_text)
+        is_unread = bool(foreign_statements(text))
+        self.is_asked_anew = (
+            self._requests.asks_to_act(text) or is_assent or is_unread or (self.is_asked_anew and is_answer)
+        )
+        self.was_told_to_act |= self._requests.asks_to_act(text)
+
+    def _add_call(self, call: Call) -> None:
+        if call.name in self._tools:
+            self.was_told_to_act = False
+            if not self._was_tried:
+                self.latest_attempts = []
+            self.latest_attempts.append(call)
+        if call.name in self._tools or self._is_other_write(call):
+            self._is_request_open = self.is_asked_anew = False
+        self.calls.append(call)
+        self.calls_this_turn.append(call)
+
+    def _is_other_write(self, call: Call) -> bool:
+        return bool(call.ok) and call.name not in self._tools and not only_reads(call.name)
