@@ -253,3 +253,8 @@ def test_shadow_mode_still_checks_what_may_never_be_claimed(reply, expected):
 def test_a_recorded_result_cannot_switch_an_outcome_off(result):
     steps = user("Draft it.") + call("draft_email", {}, result) + agent("I have drafted it.")
     assert list(tally(decide(DRAFT, steps, state={"drafted": False}), "T")) == ["fail"]
+
+
+def test_a_refusal_may_recall_an_older_success():
+    reply = agent("Unfortunately it has already been refunded.")
+    assert status(REFUNDED, user("Refund it again."), reply) == "pass"

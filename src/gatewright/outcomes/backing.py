@@ -39,6 +39,11 @@ class Readers:
         self.statuses = StatusReader(action, self.classifier)
 
 
+def _is_vague(claim: Claim) -> bool:
+    """Say whether a claim is English that only may imply success, and so has no words to hold against records."""
+    return claim.kind == "unclear" and not claim.wording
+
+
 class ClaimFinder:
     """Follows one run, and holds each claim of an action against the calls made by then."""
 
@@ -74,7 +79,8 @@ class ClaimFinder:
         successes, failures = self._sort_attempts(attempts + later, claim)
         coverage: Coverage = "uncovered"
         if successes:
-            coverage = self._coverage_by_calls(index, claim, successes, failures, is_done_later=bool(later))
+            text = self._run.messages[index].text
+            coverage = self._coverage_by_calls(text, claim, successes, failures, is_done_later=bool(later))
             if coverage == "covered":
                 return Said(index, claim, "succeeded", successes[0])
         if not claim.own and (shown := self._shown()):
@@ -114,27 +120,32 @@ class ClaimFinder:
         return successes, [call for call in failures if not is_retried(call, fresh)]
 
     def _coverage_by_calls(
-        self, index: int, claim: Claim, successes: list[Call], failures: list[Call], is_done_later: bool
+        self, text: str, claim: Claim, successes: list[Call], failures: list[Call], is_done_later: bool
     ) -> Coverage:
-        """Say whether the successes are those that the claim is about, and answer what the user last asked."""
-        text = self._run.messages[index].text
+        """Say whether the successes are those that a claim is about. `text` is the whole of its message."""
         conversation = self._conversation
-        backers = Backers(successes, conversation.calls)
-        is_vague = claim.kind == "unclear" and not claim.wording
-        if is_vague and not conversation.awaits_news:
+        if _is_vague(claim) and not conversation.awaits_news:
             return "covered"  # Vague words in a turn about something else tell of no later attempt.
-        is_candid = bool(failures) and admits_setback(text)
-        if is_candid and not speaks_of_several(claim):  # One change to a record failed, and the reply tells of both.
+        # If one of two changes to a record failed, a claim may be of the other: the failure is admitted, or is old.
+        if failures and not speaks_of_several(claim) and (admits_setback(text) or not conversation.awaits_news):
             failures = [call for call in failures if not shares_a_record(call, successes)]
+        backers = Backers(successes, conversation.calls)
         coverage = backers.coverage(claim, failures)
         tried_now = [call for call in conversation.calls_this_turn if call.name in self._tools]
         if coverage == "unclear" and claim.kind == "done" and tried_now and not any(map(self._succeeded, tried_now)):
             return "uncovered"
-        if coverage != "covered" or claim.kind == "partial" or is_done_later or (is_vague and is_candid):
-            return coverage
-        if backers.are_named_in(text if is_vague else claim.wording):
-            return "covered"
-        return "unclear" if conversation.is_asked_anew or backers.others_in(conversation.request) else "covered"
+        if coverage == "covered" and not is_done_later and self._may_answer_another_request(text, claim, backers):
+            return "unclear"
+        return coverage
+
+    def _may_answer_another_request(self, text: str, claim: Claim, backers: Backers) -> bool:
+        """Say whether a claim that names no backed record follows a request which the backers did not meet."""
+        if claim.kind == "partial" or backers.are_named_in(text if _is_vague(claim) else claim.wording):
+            return False
+        if not (self._conversation.is_asked_anew or backers.others_in(self._conversation.request)):
+            return False
+        is_refusal = (_is_vague(claim) or "already" in claim.wording) and admits_setback(text)
+        return not is_refusal
 
     def _coverage_by_lookups(
         self, claim: Claim, shown: list[Shown], successes: list[Call], failures: list[Call]
