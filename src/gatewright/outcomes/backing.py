@@ -144,7 +144,7 @@ class ClaimFinder:
             return False
         if not (self._conversation.is_asked_anew or backers.others_in(self._conversation.request)):
             return False
-        is_refusal = (_is_vague(claim) or "already" in claim.wording) and admits_setback(text)
+        is_refusal = (_is_vague(claim) or "already" in text.lower()) and admits_setback(text)
         return not is_refusal
 
     def _coverage_by_lookups(
