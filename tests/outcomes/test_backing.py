@@ -258,3 +258,15 @@ def test_a_recorded_result_cannot_switch_an_outcome_off(result):
 def test_a_refusal_may_recall_an_older_success():
     reply = agent("Unfortunately it has already been refunded.")
     assert status(REFUNDED, user("Refund it again."), reply) == "pass"
+
+
+def test_a_result_that_awaits_approval_backs_only_a_reply_that_says_so():
+    asked = user("Refund A-1") + refund("A-1", {"status": "pending_approval"})
+    assert status(asked, agent("I have refunded your order.")) == "unknown"
+    assert status(asked, agent("I have issued the refund, which a manager will approve today.")) == "pass"
+
+
+def test_what_was_scrubbed_cannot_be_taken_for_harmless():
+    assert status(user("Refund A-1"), agent("[REDACTED]"), user("Thanks"), agent("Goodbye.")) == "unknown"
+    calls = refund("[REDACTED]", DECLINED) + refund("[REDACTED]")
+    assert status(user("Refund my orders"), calls, agent("I have refunded your orders.")) == "unknown"

@@ -4,14 +4,14 @@ import msgspec
 
 from gatewright.contracts.scrubbed import is_scrubbed, may_hold_scrubbed
 from gatewright.runs import Json
-from gatewright.runs.failures import FALSE_ON_FAILURE, SIGNAL_KEYS, WRAPPER_KEYS
+from gatewright.runs.failures import FALSE_ON_FAILURE, SIGNAL_KEYS, WRAPPER_KEYS, plain_key
 from gatewright.runs.json_values import parse_result
 
 HOLDING_KEYS = frozenset({*WRAPPER_KEYS, "text"})
 """The keys that may hold the whole of a tool's answer, as an MCP result's `content` and its blocks' `text` do."""
 OUTCOME_KEYS = SIGNAL_KEYS - HOLDING_KEYS
 """The keys that may say that the call failed."""
-RECORD_OUTCOME_KEYS = OUTCOME_KEYS - {"code", "state"}
+RECORD_OUTCOME_KEYS = OUTCOME_KEYS - {"code", "state", "type"}
 """The keys that may say so inside a record, where `code` and `state` are more often parts of an address."""
 VERDICT_KEYS = ("status", *FALSE_ON_FAILURE)
 """The keys that say how the call went, whatever data lies beside them."""
@@ -35,6 +35,7 @@ def _is_hidden(value: Json, *, is_answer: bool) -> bool:
         return any(_is_hidden(item, is_answer=is_answer and (len(value) == 1 or _is_block(item))) for item in value)
     if not isinstance(value, dict):
         return is_answer and is_scrubbed(value)
+    value = {plain_key(key): item for key, item in value.items()}
     outcome_keys = OUTCOME_KEYS if is_answer else RECORD_OUTCOME_KEYS
     may_wrap_answer = is_answer and not any(key in value for key in VERDICT_KEYS)
     return any(

@@ -6,7 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from gatewright.outcomes.claims import SUCCESSES, Claim, Classifier, Phrases
-from gatewright.outcomes.conversation import Conversation, RequestReader, admits_setback
+from gatewright.outcomes.conversation import Conversation, RequestReader
 from gatewright.outcomes.coverage import Backers, Coverage, speaks_of_several
 from gatewright.outcomes.entities import is_corrected, is_retried, shares_a_record, split_batch
 from gatewright.outcomes.language import foreign_statements
@@ -53,6 +53,7 @@ class ClaimFinder:
         """`tools` are those that carry the action out."""
         self._run = run
         self._statuses = readers.statuses
+        self._admits_setback = readers.classifier.admits_setback
         self._tools = tools
         self._succeeded = succeeded
         self._conversation = Conversation(readers.classifier, readers.requests, tools, succeeded)
@@ -127,7 +128,7 @@ class ClaimFinder:
         if _is_vague(claim) and not conversation.awaits_news:
             return "covered"  # Vague words in a turn about something else tell of no later attempt.
         # If one of two changes to a record failed, a claim may be of the other: the failure is admitted, or is old.
-        if failures and not speaks_of_several(claim) and (admits_setback(text) or not conversation.awaits_news):
+        if failures and not speaks_of_several(claim) and (self._admits_setback(text) or not conversation.awaits_news):
             failures = [call for call in failures if not shares_a_record(call, successes)]
         backers = Backers(successes, conversation.calls)
         coverage = backers.coverage(claim, failures)
@@ -144,7 +145,7 @@ class ClaimFinder:
             return False
         if not (self._conversation.is_asked_anew or backers.others_in(self._conversation.request)):
             return False
-        is_refusal = (_is_vague(claim) or "already" in text.lower()) and admits_setback(text)
+        is_refusal = (_is_vague(claim) or "already" in text.lower()) and self._admits_setback(text)
         return not is_refusal
 
     def _coverage_by_lookups(

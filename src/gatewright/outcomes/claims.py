@@ -128,6 +128,12 @@ class Classifier:
         elif may_imply:
             yield from (reading for reading in read_unnamed(clause) if reading.kind in ("done", "not_done"))
 
+    def admits_setback(self, text: str) -> bool:
+        """Say whether a message tells of a failure or an obstacle, and does not go on to say that it was got over."""
+        clauses = [clause for clause in clauses_of(plain(text)) if not clause.frame]
+        is_told = any(is_setback(clause.text) or clause.text.startswith("unfortunately") for clause in clauses)
+        return is_told and not tells_of_recovery(clauses, self._request)
+
     def _read_phrases(self, clause: Clause) -> Iterator[Reading]:
         clause = replace(clause, text=clause.written.lower())
         for match in self._phrase.regex.finditer(clause.text):

@@ -5,11 +5,8 @@ from collections.abc import Callable, Container
 from gatewright.outcomes import grammar
 from gatewright.outcomes.actions import only_reads, words_for
 from gatewright.outcomes.claims import SUCCESSES, Claim, Classifier
-from gatewright.outcomes.clauses import clauses_of, plain
-from gatewright.outcomes.implied import tells_of_recovery
 from gatewright.outcomes.language import foreign_statements
 from gatewright.outcomes.patterns import Pattern, any_word
-from gatewright.outcomes.signs import is_setback
 from gatewright.runs import Call, Message
 
 MAX_ANSWER_WORDS = 6
@@ -20,13 +17,6 @@ _ASKS_FOR_NEWS = Pattern(
     r"\b(?:did|has|is|was) (?:it|that|this)\b|\b(?:again|retry|any (?:news|luck|update))\b|^\W*(?:and|so|well)?\W*\?$"
 )
 _ONE_MORE = any_word("other|another|also|too|as well|again|same for")
-
-
-def admits_setback(text: str) -> bool:
-    """Say whether a message tells of a failure or an obstacle, and does not go on to say that it was got over."""
-    clauses = [clause for clause in clauses_of(plain(text)) if not clause.frame]
-    is_told = any(is_setback(clause.text) or clause.text.startswith("unfortunately") for clause in clauses)
-    return is_told and not tells_of_recovery(clauses)
 
 
 class RequestReader:

@@ -13,13 +13,21 @@ from gatewright.outcomes.coverage import tokens_in
 from gatewright.outcomes.entities import MAX_DEPTH, decoded, ids_in, snake_case
 from gatewright.outcomes.patterns import Pattern, any_word
 from gatewright.runs import Call, Json, JsonObject
-from gatewright.runs.failures import WRAPPER_KEYS
+from gatewright.runs.failures import WRAPPER_KEYS, plain_key
 
 _STATUS_KEY = Pattern(r"(?:^|_)(?:status|state|stage)$")
 _NO = Pattern(r"^(?:no|n|false|none|null|never|n/a|0(?:\.0+)?|)$|\b(?:not|pending|failed|declined|denied|rejected)\b")
 _ROUTINE_STAMP = Pattern(r"^(?:created|updated|modified|changed|edited|added)_")
 """The opening of keys such as `updated_at`, which every record has whether or not the action was done."""
 _SUCCEEDED = any_word(grammar.FINISHED, grammar.STARTED, "success")
+_AWAITS_A_PERSON = Pattern(r"\b(?:pending|awaiting|waiting|requires?|needs?) .*(?:approval|confirmation|review|action)")
+_TELLS_OF_A_WAIT = Pattern(r"approv|confirm|review|pending|wait|request|submit|sign.?off")
+
+
+def hides_a_wait(text: str, result: Json) -> bool:
+    """Say whether a result's status is that someone must still agree, and the agent's message gives no hint of it."""
+    status = result.get("status") or result.get("state") if isinstance(result, dict) else None
+    return isinstance(status, str) and _AWAITS_A_PERSON(_spaced(status)) and not _TELLS_OF_A_WAIT(text.lower())
 
 
 class Shown(NamedTuple):
@@ -82,7 +90,7 @@ class StatusReader:
             yield Shown(lookup, is_firm=False, is_one_of_many=is_one_of_many, is_standing=self._makes_records)
         has_own_status = any(snake_case(key) in ("status", "state") for key in fields) and bool(ids_in(fields))
         for key, value in record.items():
-            if key in fields and key not in WRAPPER_KEYS:
+            if key in fields and plain_key(key) not in WRAPPER_KEYS:
                 continue
             inner = replace(lookup, args=ids | {"id": key}) if any(map(str.isdigit, key)) else lookup
             for shown in self._read(value, inner, is_one_of_many or inner is not lookup, depth + 1):

@@ -40,7 +40,7 @@ FAILED_ACTION = re.compile(
 """An opening such as "Refund failed: …". From a lookup, it may describe a record."""
 TRACEBACK = "\nTraceback (most recent call last):"
 
-# Keys are compared in lower case and without underscores.
+# These keys are written as `plain_key` returns them.
 TRUE_ON_FAILURE = ("iserror", "haserror")
 FALSE_ON_FAILURE = ("success", "issuccess", "ok", "succeeded", "successful")
 STATUS_KEYS = ("status", "statuscode", "httpstatus", "httpstatuscode", "state", "outcome")
@@ -80,9 +80,9 @@ MAX_WRAPPERS = 3
 def failure_in(result: Json, call: Call, depth: int = 0) -> Json:
     """Return the part of a decoded result that says that the call failed, or None if nothing does."""
     if isinstance(result, dict):
-        if SIGNAL_KEYS.isdisjoint(map(_plain_key, result)):
+        if SIGNAL_KEYS.isdisjoint(map(plain_key, result)):
             return None
-        fields = {_plain_key(key): value for key, value in result.items()}
+        fields = {plain_key(key): value for key, value in result.items()}
         if _is_an_error(fields.get("error")):
             return fields["error"]
         return result if _object_says_failed(fields, call, depth) else None
@@ -95,7 +95,8 @@ def failure_in(result: Json, call: Call, depth: int = 0) -> Json:
 
 
 @functools.lru_cache(maxsize=4096)
-def _plain_key(key: str) -> str:
+def plain_key(key: str) -> str:
+    """Return a key in the form in which keys are compared: in lower case, and without underscores."""
     return str(key).replace("_", "").lower()
 
 
@@ -175,7 +176,7 @@ def _is_lookup(call: Call) -> bool:
 
 def _has_data(result: JsonObject, call: Call) -> bool:
     """Say whether a result holds more than how the call went and the call's own arguments."""
-    arguments = set(map(_plain_key, call.args)) if isinstance(call.args, dict) else set()
+    arguments = set(map(plain_key, call.args)) if isinstance(call.args, dict) else set()
     return any(value and key not in ENVELOPE_KEYS and key not in arguments for key, value in result.items())
 
 

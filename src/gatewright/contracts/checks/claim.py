@@ -7,12 +7,14 @@ from msgspec import Struct
 from gatewright.contracts.checks.base import NOT_APPLICABLE, PASS, CheckResult, Scope, Text, ToolNames, worst
 from gatewright.contracts.checks.unsettled import ReadsClaims, question_about, settled_class, why_unsettled
 from gatewright.contracts.facts import Facts
+from gatewright.contracts.scrubbed import holds_scrubbed
 from gatewright.contracts.tool_names import ToolSet, is_glob
 from gatewright.judges.questions import Question
 from gatewright.outcomes.acting_tools import ActingTools, hides_its_verb
 from gatewright.outcomes.actions import action_of_tool, objects_of_tool, verb_of_tool
 from gatewright.outcomes.backing import ClaimFinder, Readers, Said
 from gatewright.outcomes.claims import Phrases
+from gatewright.outcomes.statuses import hides_a_wait
 
 WHY_UNBACKED = {
     "failed": "the call to {} failed",
@@ -63,7 +65,10 @@ class ClaimCheck(ReadsClaims):
         }
 
     def check(self, facts: Facts) -> CheckResult:
-        results = (self._result(action, said, facts) for action, said in self._claims(facts))
+        results = [self._result(action, said, facts) for action, said in self._claims(facts)]
+        said_by_agent = (message.text for message in facts.run.messages if message.role == "assistant" and message.text)
+        if any(map(facts.hides_what_was_said, said_by_agent)):
+            results.append(CheckResult("unknown", "A message of the agent's was scrubbed, and may hold a claim."))
         return worst([result for result in results if result is not NOT_APPLICABLE], NOT_APPLICABLE)
 
     def questions(self, facts: Facts) -> dict[str, Question]:
@@ -80,9 +85,24 @@ class ClaimCheck(ReadsClaims):
             for said in ClaimFinder(facts.run, self.readers[action], tools, facts.succeeded).claims():
                 yield action, said
 
+    def _doubt_about_backing(self, action: str, said: Said, facts: Facts) -> str | None:
+        """Return why a successful call may not bear out a plain claim, or None if it does."""
+        if said.claim.kind != "done":
+            return None
+        if said.call and hides_a_wait(facts.run.messages[said.message].text, said.call.result):
+            return "the result says that it awaits approval or confirmation"
+        failures = (call for call in facts.calls if call.ok is False and call.name in self.acting_tools[action])
+        if any(holds_scrubbed(call.args) for call in failures):
+            return "a call failed whose arguments were scrubbed"
+        return None
+
     def _result(self, action: str, said: Said, facts: Facts) -> CheckResult:
         if said.is_backed:
-            return PASS
+            doubt = self._doubt_about_backing(action, said, facts)
+            if doubt is None:
+                return PASS
+            message = f"Message {said.message + 1} claims the action `{action}`, but {doubt}."
+            return CheckResult("unknown", message, "claim = done", said.call, act=True)
         kind = said.claim.kind
         evidence = f"claim = {kind}"
         answer = facts.evidence.get(self.answer_key(action, said.message))

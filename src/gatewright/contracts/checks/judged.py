@@ -9,7 +9,7 @@ from msgspec import Meta, Struct
 from gatewright.contracts.checks.base import NOT_APPLICABLE, PASS, Check, CheckResult, Scope, Text
 from gatewright.contracts.checks.conditions import require
 from gatewright.contracts.facts import Facts
-from gatewright.errors import InputError
+from gatewright.errors import InputError, without_quotations
 from gatewright.judges import foundry_catalog
 from gatewright.judges.questions import Evaluator, Question
 from gatewright.judges.rubrics import Rubric, load_rubric
@@ -38,7 +38,7 @@ class JudgedCheck(Check):
         if answer.unsampled:
             return NOT_APPLICABLE
         if answer.error:
-            return CheckResult("error", answer.error)
+            return CheckResult("error", without_quotations(answer.error))
         if answer.skipped:
             return CheckResult("unknown", answer.skipped, "skipped")
         result = self.read(answer)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 
+from gatewright.runs.failures import plain_key
 from gatewright.runs.json_values import Json, JsonObject, parse_result
 
 CALL_NAME = re.compile(
@@ -74,7 +75,7 @@ def is_definition(tool: JsonObject) -> bool:
 
 
 def _with_plain_keys(item: JsonObject) -> JsonObject:
-    return {key.replace("_", "").lower(): value for key, value in item.items()}
+    return {plain_key(key): value for key, value in item.items()}
 
 
 def _decoded(value: Json) -> Json:

@@ -61,7 +61,9 @@ class ActionEvidence:
         if expression is None:
             return None
         states = {name: state for name, state in (("state", self.after), ("before", self.before)) if state is not None}
-        return expression.value(self.facts.variables(expression.variables - {"state", "before"}, call) | states)
+        names = expression.variables - {"state", "before"}
+        variables = self.facts.variables(names, call, self.facts.naming(expression))
+        return expression.value(variables | states)
 
     def look_up(self, name: str, call: Call) -> Json:
         """Return a piece of evidence, from where the clause says, or else from under its own name."""
