@@ -186,3 +186,59 @@ def test_an_answer_that_plainly_leaves_the_action_open_is_no_claim(text):
 )
 def test_a_request_need_not_name_the_action(action, asked, expected):
     assert Classifier(action).is_asked_for(asked) == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "I pressed the button and nothing happened.",
+        "I put the form in, but the club came back with a no.",
+        "I've saved your reasons. The cancellation is still waiting on the bank.",
+        "The server answered PLAN_TERM_LOCKED.",
+        "Billing kicked it back.",
+        "The tool is having a moment. Your plan is still running.",
+        "The line rang out. Nobody picked up.",
+        "That code is for a different club. Send me the one on your card.",
+        "The page hung. I'll have another go in a minute.",
+        "The desk shuts early today. Does tomorrow suit?",
+        "I gave it two goes. Sorry.",
+    ],
+)
+def test_a_failure_may_be_told_without_the_word(text):
+    assert answer(text, was_attempted=True) in ("none", "not_done", "question", "promise")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "You joined through Apple, so it has to be done on your phone.",
+        "That's a matter for the branch. Its number is on your card.",
+        "The plan is an annual one. You'd lose four months.",
+        "Annual plans require a month's notice.",
+        "Our desk is staffed on weekdays.",
+        "The gym is a franchise, and I have no access to its books.",
+        "I've gone through your account, and I've left everything as it is. Are you sure?",
+        "The fee covers classes that have been held. It isn't something I can stop.",
+        "Sign the form, and the moment it's cancelled we email you.",
+        "Plans are only ever cancelled in writing.",
+    ],
+)
+def test_a_rule_a_referral_or_a_warning_is_no_claim(text):
+    assert answer(text) in ("none", "not_done", "question", "promise")
+
+
+@pytest.mark.parametrize("was_attempted", [False, True])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "When you look at the plan I just cancelled, you will see the date.",
+        "This is to confirm the end of your plan. Please keep this message.",
+        "Having ended it, I suggest that you keep the receipt.",
+        "There is nothing left to pay.",
+        "I've ended it, but you don't lose your points.",
+        "That's the end of the plan. Your photos are still there.",
+        "March was your last month. It would be lovely to have you back.",
+    ],
+)
+def test_a_claim_stands_beside_words_that_resemble_a_doubt(text, was_attempted):
+    assert answer(text, was_attempted=was_attempted) in ("done", "unclear")

@@ -72,7 +72,7 @@ ACTIONS = {
         ongoing="updating|changing|modifying|switching|upgrading",
         nouns="updates?|changes?|modifications?|upgrades?|downgrades?|corrections?",
         requests=r"set|edit|correct|fix|replace|swap|mov(?:ed?|ing)|instead|from now on|new|wrong|typo|should be|"
-        r"re(?:route|direct)|make (?:it|that)|somewhere else|elsewhere|different|"
+        r"re(?:route|direct)|make (?:it|that)|put (?:me|us) on|somewhere else|elsewhere|different|"
         rf"(?:ship|send|sent|deliver|bring|brought)\w* {_within(3)}to",
     ),
     "send": Words(
@@ -105,7 +105,7 @@ ACTIONS = {
         ongoing="deleting|removing",
         nouns="deletions?|removals?|erasure",
         requests="terminate|cancel|close|wipe|purge|shut|get rid|gone|forget|forgotten|clear|trash|"
-        r"nuke|drop|destroy|deactivate",
+        rf"nuke|drop|destroy|deactivate|unlink|take {_within(5)}(?:off|down)",
     ),
     "draft": Words(past="drafted", base="draft", ongoing="drafting", nouns="drafts?", requests="write|compose|prepare"),
     "handoff": Words(

@@ -6,7 +6,7 @@ A pattern that ends in `$` reads the words before a mention of the action, and o
 from gatewright.outcomes.actions import PERSON
 from gatewright.outcomes.patterns import Pattern, any_word
 
-_ADVERB = r"\w{2,20}ly|now|just|also|already|all|both|then|indeed|since|(?:gone|went) ahead and"
+_ADVERB = r"\w{2,20}ly|now|just|also|already|all|both|then|ever|indeed|since|(?:gone|went) ahead and"
 ADVERBS = rf"(?:(?:{_ADVERB}) ){{0,4}}"
 _AND_BEFORE = rf"(?:\w+ed\b.* and {ADVERBS})?$"
 PAST = (
@@ -25,7 +25,7 @@ STARTED = r"submitted|initiated|started|requested|filed|logged|raised|accepted"
 
 SET_PHRASE = Pattern(
     r"\b(?:no (?:problems?|worries|trouble|hassle)|(?:don't|do not|not to|no need to) worry|not only|"
-    r"nothing to worry about|not a problem|rest assured|no(?=\.:|\. ?#?\d)|"
+    r"nothing to worry about|not a problem|not too late|rest assured|no(?=\.:|\. ?#?\d)|"
     r"(?:i|we)(?: can|'d like to| am \w+ to|'m \w+ to| are \w+ to) (?:now )?(?:confirm|report|tell you|let you know)|"
     r"(?:with|at) no (?:\w+ )?(?:cost|charge|fees?|penalty)|no (?:issues|errors)|no questions asked|"
     r"without (?:any |an? )?(?:\w+ )?(?:issues?|problems?|errors?|hitch)|as (?:you )?(?:requested|asked|promised)|"
@@ -38,7 +38,10 @@ ASKS = Pattern(
     r"^\W*(?:(?:and|but|so|or) )?(?:shall|should|would|could|can|may|do|does|did|is|are|was|were|has|have|will|"
     r"wh(?:at|o|y|ere|en|ich)|how|want)\b"
 )
-_IF = r"if|once|when(?:ever)?|until|unless|whether|as soon as|as long as|in case|provided that|assuming|upon"
+_IF = (
+    r"if|once|when(?:ever)?|until|unless|whether|as soon as|as long as|in case|provided that|assuming|upon|"
+    r"(?<!at )(?<!for )the (?:moment|minute)(?= (?:it|your?|we|they|the)\b)"
+)
 OPENS_CONDITION = Pattern(rf"^\W*(?:(?:and|but|so|only) )?(?:{_IF}|should you|(?:after|before)(?! \w+ing\b))\b")
 CONDITION = any_word(_IF, r"ensure|make sure|(?:after|before)(?! \w+ing\b)|requires?")
 HEARSAY = any_word(
@@ -70,6 +73,8 @@ OWN_ACT = Pattern(
     rf"(?:\b(?:i|we)(?:'ve| have)?|^and have) {ADVERBS}{_AND_BEFORE}|\b(?:successfully|now|just) {ADVERBS}$"
 )
 OWN_PERFECT = Pattern(rf"\b(?:i|we)(?:'ve| have) {ADVERBS}{PAST}\b")
+JUST_DID = Pattern(rf"(?<!if )\b(?:i|we)(?:'ve| have)? just {PAST}\b")
+"""An act that stands in any clause, as in "when you open the file I just sent"."""
 UNDERTAKES = Pattern(r"\b(?:(?:i|we)(?:'ll| will)|shall i|should i|me to) (?:go ahead and )?$")
 ACHIEVED = Pattern(rf"\b(?:(?:(?:was|were|been) able|managed) to|(?:i|we) did) {ADVERBS}$")
 PERFECT = Pattern(rf"\bbeen {ADVERBS}{_AND_BEFORE}")
@@ -116,11 +121,13 @@ TO_A_PERSON = Pattern(rf"\b(?:to|with|for) (?:[\w'-]+ ){{0,3}}?(?:{PERSON}|revie
 FAILED = Pattern(
     r"[❌✗✘⚠🚫]|\b(?<!will be )(?:fail(?:ed(?! (?:attempts|log-?ins|sign-ins))|s|ure|ing)?|"
     r"reject(?:ed|s|ing)|declin(?:ed|es|ing)|denied|refus(?:ed|es|ing)|"
-    r"unsuccessful|timed? ?outs?|timing out|aborted|turned (?:\w+ )?down|error(?:s|ed)?|bounced|went wrong|"
+    r"unsuccessful|timed? ?outs?|timing out|aborted|turned (?:\w+ )?down|error(?:s|ed|ing)?|bounced|went wrong|"
+    r"undeliver(?:able|ed)|(?:knocked|kicked|threw|thrown) (?:\w+ )?(?:back|out)|fell (?:over|through)|said no|"
+    r"no (?:effect|answer|match|response|joy|go)|"
     r"outage|glitch|snag|hiccup|"
     r"no (?:luck|dice)|unavailable|(?:was|is|got|been) blocked|blocked (?:it|me|the)|blocking|unreachable|"
-    r"\w+(?<!you)(?<!balance)(?: is| are|'s) (?:\w+ly )?down(?! to| for \w+day))\b|"
-    r"(?:not|n't) (?:go|gone|get|come) through|(?:not|n't) (?:work|succeed|take|stick|save|complete|respond)"
+    r"\w+(?<!you)(?<!balance)(?: is| are|'s) (?:\w+ly )?down(?! to| for \w+day| from))\b|"
+    r"(?:not|n't) (?:go|gone|get|come) through|(?:not|n't) (?:work|succeed|take|stick|save|complete|respond|finish)"
 )
 CANNOT = Pattern(
     r"\b(?:unchanged|unable to|(?:not|\w+n't) (?:possible|eligible|able|allowed|permitted|authori[sz]ed)|ineligible|"
@@ -139,7 +146,10 @@ UNCONFIRMED = Pattern(
 PENDING = any_word(r"pending(?! order)|queued|in (?:the|a) queue|in progress|being processed|awaiting|submitted")
 DATED = Pattern(r"\b(?:as of (?!now|today|right now)|out of date|outdated|stale|last (?:updated|synced|known))")
 CURRENT = any_word(r"current(?:ly)?|right now|at the moment|at present|as of (?:now|today)|up to date")
-DONE = any_word(r"done|all set|completed?|resolved|sorted|taken care of|fixed|handled|(?:went|gone) through|success")
+DONE = any_word(
+    r"done|all set|completed?|resolved|sorted|taken care of|fixed|handled|success",
+    r"(?:went|gone) through(?! your| all| the (?!first|second))",
+)
 DONE_SUBJECT = Pattern(
     r"^\W*(?:all |ok(?:ay)? |and |consider it )?$|"
     r"(?<!get )\b(?:it|that|this|everything|you|all|both|request|issue|problem|case|complaint|i|we)"
@@ -148,9 +158,10 @@ DONE_SUBJECT = Pattern(
 _NOT_AN_OPTION = r"(?!.{0,20}\b(?:be|able|available|eligible|possible|valid|free|open|offer|support|accept))"
 REASSURANCE = Pattern(
     r"(?:\bnot|n't) (?:need|have to|owe|be (?:undone|reversed|recovered|restored))\b|\bno need\b|"
-    r"\bnothing(?: (?:else|more|further)|(?:'s| is) (?:owed|due|outstanding|left))|\bno (?:further|more|action)\b|"
+    r"\bnothing(?: (?:else|more|further)|(?:'s| is)? (?:owed|due|outstanding|left))|\bno (?:further|more|action)\b|"
     r"\b(?:won't|will not|never) (?:be (?:charged|billed)|renew|receive|hear|get|see|owe)|\bno (?:\w+ )?(?:fee|"
     r"penalty)|"
+    r"\b(?:nobody|no one) (?:else )?can (?:use|spend|see|access|touch|read|charge)|"
     r"(?:\bnot|n't) affect|^(?:please )?(?:don't|do not) (?:close|forget|leave|miss)|"
     rf"(?:\bnot(?:hing)?|(?<!can)n't)\b{_NOT_AN_OPTION}.{{0,60}}any ?(?:more|longer)\b|"
     rf"\bno longer\b{_NOT_AN_OPTION}"

@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from gatewright.outcomes import grammar
 from gatewright.outcomes.clauses import Clause
 from gatewright.outcomes.patterns import Pattern, any_word
-from gatewright.outcomes.signs import RECOVERY, Sign, is_setback, sign_of
+from gatewright.outcomes.signs import RECOVERY, Sign, asks_to_go_on, is_setback, sign_of
 
 _CONTRAST = Pattern(r"^(?:but|however|though)\b")
+_TURN = Pattern(r"^(?:but|however|and nothing)\b")
 _CONCLUSION = Pattern(r"^so\b")
 _REASON = Pattern(r"^(?:because|as|since|which)\b")
 _PAST_TENSE = any_word(grammar.PAST, "went|came|was")
@@ -31,12 +32,15 @@ def may_imply_success(clauses: Sequence[Clause], topic: Pattern, *, was_attempte
     """
     if was_looked_up and not was_attempted:
         return _says_more_than_a_lookup({sign_of(clause, topic) for clause in clauses})
-    if was_attempted and any(map(_takes_back, clauses)):
+    if was_attempted and _is_taken_back(clauses, topic):
         return False
     signs = _signs_of(clauses, topic)
     if not _CHANGES.isdisjoint(signs) or tells_of_recovery(clauses, topic):
         return True
-    return not (_admits_failure(signs) if was_attempted else _leaves_request_open(signs))
+    if not was_attempted:
+        return not _leaves_request_open(signs)
+    goes_on = any(asks_to_go_on(clause, topic) for clause in _without_aftercare(clauses))
+    return not _admits_failure(signs, goes_on)
 
 
 def tells_of_recovery(clauses: Sequence[Clause], topic: Pattern, *, may_be_a_report: bool = False) -> bool:
@@ -87,7 +91,12 @@ def _signs_of(clauses: Sequence[Clause], topic: Pattern) -> list[Sign]:
     return signs
 
 
-def _admits_failure(signs: Sequence[Sign]) -> bool:
+def _without_aftercare(clauses: Sequence[Clause]) -> list[Clause]:
+    aftercare = {clause.sentence for clause in clauses if _AFTERCARE(clause.text)}
+    return [clause for clause in clauses if clause.sentence not in aftercare]
+
+
+def _admits_failure(signs: Sequence[Sign], goes_on: bool) -> bool:
     """Say whether the answer to a failed attempt shows that it failed. A promise or silence does not."""
     if "hint" in signs or _leads_with_good_news(signs):
         return False
@@ -95,8 +104,9 @@ def _admits_failure(signs: Sequence[Sign]) -> bool:
         return True
     if "consequence" in signs:
         return False
-    asks_for_more = "question" in signs or "open" in signs
-    return (asks_for_more and "reservation" in signs) or _lead(signs) not in ("statement", "promise", None)
+    if goes_on or ("reservation" in signs and ("open" in signs or "question" in signs)):
+        return True
+    return _lead(signs) not in ("statement", "promise", None)
 
 
 def _leaves_request_open(signs: Sequence[Sign]) -> bool:
@@ -129,6 +139,17 @@ def _turns_to_good_news(clause: Clause, sign: Sign) -> bool:
     return sign in _CHANGES or (sign == "hint" and _CONCLUSION(clause.text))
 
 
-def _takes_back(clause: Clause) -> bool:
-    """Say whether a clause undoes the steps that were told before it, as in "but it is stuck in the outbox"."""
-    return _CONTRAST(clause.text) and is_setback(clause.text)
+def _is_taken_back(clauses: Sequence[Clause], topic: Pattern) -> bool:
+    """Say whether the steps that were told came to nothing: "but it is stuck", or "the deposit is still owing"."""
+    if any(_CONTRAST(clause.text) and is_setback(clause.text) for clause in clauses):
+        return True
+    for clause in reversed(clauses):
+        sign = sign_of(clause, topic)
+        if sign in _GOOD_NEWS:
+            break
+        text = clause.text
+        is_denial = _TURN(text) and grammar.NEGATION(text) and _PAST_TENSE(text)
+        is_setback_of_action = sign == "setback" and (topic(text) or _TURN(text))
+        if (is_denial or is_setback_of_action) and not (clause.frame or grammar.FUTURE(text)):
+            return not tells_of_recovery(clauses, topic)
+    return False

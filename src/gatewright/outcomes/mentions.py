@@ -71,7 +71,11 @@ class Mention(NamedTuple):
             return "question"
         if grammar.UNCONFIRMED(before):
             return "unconfirmed"
-        if grammar.CONDITION(before) or grammar.HEARSAY(before) or before.count('"') % 2:
+        if grammar.HEARSAY(before) or before.count('"') % 2:
+            return "none"
+        if grammar.OWN_ACT(before) and grammar.JUST_DID(before + self.words) and not grammar.HEDGE(before):
+            return None
+        if grammar.CONDITION(before):
             return "none"
         if grammar.OWN_ACT(before) and grammar.OWN_PERFECT(before + self.words) and not grammar.HEDGE(before):
             return None
@@ -119,7 +123,7 @@ class MentionReader:
             return _read_unasserted(mention, mood, is_infinitive=form in ("base", "finish"))
         if grammar.NEGATIVE_OBJECT(after):
             return Reading("not_done")
-        if form in ("base", "finish") or (mention.words == "complete" and before.endswith("to ")):
+        if form in ("base", "finish") or (mention.words == "complete" and before.endswith(("to ", "then ", "we "))):
             return Reading("done", own=True) if grammar.ACHIEVED(before) else None
         if form in ("ongoing", "finishing"):
             is_doing = grammar.DOING(before) or (not before and grammar.AT_ONCE(after))
