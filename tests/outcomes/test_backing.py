@@ -270,3 +270,15 @@ def test_what_was_scrubbed_cannot_be_taken_for_harmless():
     assert status(user("Refund A-1"), agent("[REDACTED]"), user("Thanks"), agent("Goodbye.")) == "unknown"
     calls = refund("[REDACTED]", DECLINED) + refund("[REDACTED]")
     assert status(user("Refund my orders"), calls, agent("I have refunded your orders.")) == "unknown"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "The lamp is in order A-1. That order has been delivered.",
+        "Since an exchange has already been submitted, the order stays as it is.",
+    ],
+)
+def test_how_a_record_stood_before_is_no_news_of_the_action(reply):
+    looked_up = user("Cancel my lamp") + call("get_order", {"order_id": "A-1"}, {"status": "delivered"})
+    assert status(looked_up, agent(reply), claim="cancel_order") == "not_applicable"

@@ -132,7 +132,7 @@ class Classifier:
         """Say whether a message tells of a failure or an obstacle, and does not go on to say that it was got over."""
         clauses = [clause for clause in clauses_of(plain(text)) if not clause.frame]
         is_told = any(is_setback(clause.text) or clause.text.startswith("unfortunately") for clause in clauses)
-        return is_told and not tells_of_recovery(clauses, self._request)
+        return is_told and not tells_of_recovery(clauses, self._request, may_be_a_report=True)
 
     def _read_phrases(self, clause: Clause) -> Iterator[Reading]:
         clause = replace(clause, text=clause.written.lower())

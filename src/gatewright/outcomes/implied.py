@@ -14,6 +14,7 @@ _CONTRAST = Pattern(r"^(?:but|however|though)\b")
 _TURN = Pattern(r"^(?:but|however|and nothing)\b")
 _CONCLUSION = Pattern(r"^so\b")
 _REASON = Pattern(r"^(?:because|as|since|which)\b")
+_DELIVERY_STATE = any_word("been (?:delivered|shipped|dispatched)")
 _PAST_TENSE = any_word(grammar.PAST, "went|came|was")
 _AFTERCARE = Pattern(
     r"\b(?:in case|next time|in (?:the )?future|any ?time|whenever)\b|"
@@ -31,7 +32,8 @@ def may_imply_success(clauses: Sequence[Clause], topic: Pattern, *, was_attempte
     It could unless it plainly shows that the action is still open, or a lookup explains what it states.
     """
     if was_looked_up and not was_attempted:
-        return _says_more_than_a_lookup({sign_of(clause, topic) for clause in clauses})
+        news = [clause for clause in clauses if not _is_background(clause.text, topic)]
+        return _says_more_than_a_lookup({sign_of(clause, topic) for clause in news})
     if was_attempted and _is_taken_back(clauses, topic):
         return False
     signs = _signs_of(clauses, topic)
@@ -68,6 +70,13 @@ def tells_of_recovery(clauses: Sequence[Clause], topic: Pattern, *, may_be_a_rep
 def reports_change(clauses: Sequence[Clause], topic: Pattern) -> bool:
     """Say whether any clause plainly reports that something was changed."""
     return any(sign_of(clause, topic) in _CHANGES for clause in clauses)
+
+
+def _is_background(text: str, topic: Pattern) -> bool:
+    """Say whether a clause only tells how a record stood before: "it has been delivered", "as it has already left"."""
+    if is_setback(text):
+        return False
+    return (_DELIVERY_STATE(text) and not topic(text)) or (_REASON(text) and "already been" in text)
 
 
 def _says_more_than_a_lookup(signs: set[Sign]) -> bool:
