@@ -4,7 +4,7 @@ import msgspec
 
 from gatewright.contracts.scrubbed import is_scrubbed, may_hold_scrubbed
 from gatewright.runs import Json
-from gatewright.runs.failures import FALSE_ON_FAILURE, SIGNAL_KEYS, WRAPPER_KEYS, plain_key
+from gatewright.runs.failures import FALSE_ON_FAILURE, SIGNAL_KEYS, WRAPPER_KEYS, with_plain_keys
 from gatewright.runs.json_values import parse_result
 
 HOLDING_KEYS = frozenset({*WRAPPER_KEYS, "text"})
@@ -35,7 +35,7 @@ def _is_hidden(value: Json, *, is_answer: bool) -> bool:
         return any(_is_hidden(item, is_answer=is_answer and (len(value) == 1 or _is_block(item))) for item in value)
     if not isinstance(value, dict):
         return is_answer and is_scrubbed(value)
-    value = {plain_key(key): item for key, item in value.items()}
+    value = with_plain_keys(value)
     outcome_keys = OUTCOME_KEYS if is_answer else RECORD_OUTCOME_KEYS
     may_wrap_answer = is_answer and not any(key in value for key in VERDICT_KEYS)
     return any(

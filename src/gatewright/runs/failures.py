@@ -80,12 +80,7 @@ MAX_WRAPPERS = 3
 def failure_in(result: Json, call: Call, depth: int = 0) -> Json:
     """Return the part of a decoded result that says that the call failed, or None if nothing does."""
     if isinstance(result, dict):
-        if SIGNAL_KEYS.isdisjoint(map(plain_key, result)):
-            return None
-        fields = {plain_key(key): value for key, value in result.items()}
-        if _is_an_error(fields.get("error")):
-            return fields["error"]
-        return result if _object_says_failed(fields, call, depth) else None
+        return _failure_in_object(result, call, depth)
     if isinstance(result, str):
         return result if _text_says_failed(result, call) else None
     if isinstance(result, list) and result and depth < MAX_WRAPPERS and not _is_lookup(call):
@@ -98,6 +93,10 @@ def failure_in(result: Json, call: Call, depth: int = 0) -> Json:
 def plain_key(key: str) -> str:
     """Return a key in the form in which keys are compared: in lower case, and without underscores."""
     return str(key).replace("_", "").lower()
+
+
+def with_plain_keys(item: JsonObject) -> JsonObject:
+    return {plain_key(key): value for key, value in item.items()}
 
 
 def _is_an_error(value: Json) -> bool:
@@ -116,37 +115,53 @@ def _opens_with_a_failed_action(text: str, call: Call) -> bool:
     return match is not None and STATE_VERBS.get(match["state"].lower(), "fail") not in call.name.lower()
 
 
-def _object_says_failed(result: JsonObject, call: Call, depth: int) -> bool:
-    says_success = any(result.get(key) is True for key in FALSE_ON_FAILURE)
-    for key in SIGNAL_KEYS.intersection(result):
+def _failure_in_object(result: JsonObject, call: Call, depth: int) -> Json:
+    for key, signal in _signals_among(tuple(result)):
         value = result[key]
-        if key in STATUS_KEYS:
-            failed = _status_says_failed(value, result, call)
-        elif key in FALSE_ON_FAILURE:
-            failed = value in (False, "false", "False")
-        elif key in TRUE_ON_FAILURE:
-            failed = value is True
-        elif key in ERROR_KEYS:
-            failed = _is_an_error(value) and not _returns_a_record(result, call)
-        elif key == "type":
-            failed = value == "error" and not _has_data(result, call)
-        elif key == "code":
-            failed = _is_http_error(value) and not (
-                says_success or _has_data(result, call) or _may_be_a_state(result, call)
-            )
-        else:
-            failed = key in WRAPPER_KEYS and depth < MAX_WRAPPERS and _wrapped_says_failed(key, result, call, depth)
-        if failed:
-            return True
-    return False
+        if signal == "error":
+            if _is_an_error(value):
+                return value
+        elif signal in STATUS_KEYS and not (isinstance(value, str | int) and _is_a_bad_status(value)):
+            continue  # As most results end here, their keys need not be rewritten.
+        elif _signal_says_failed(signal, value, with_plain_keys(result), call, depth):
+            return result
+    return None
 
 
-def _status_says_failed(status: Json, result: JsonObject, call: Call) -> bool:
-    word = str(status).lower() if isinstance(status, str | int) else ""
-    if word in STATE_VERBS:
-        if STATE_VERBS[word] in call.name.lower() or _may_be_a_state(result, call):
-            return False
-    elif word not in CALL_FAILURES and not _is_http_error(word):
+@functools.lru_cache(maxsize=256)
+def _signals_among(keys: tuple[str, ...]) -> list[tuple[str, str]]:
+    """Return the keys that may tell of a failure, each with its plain form. `error` comes first."""
+    signals = [(key, plain_key(key)) for key in keys if plain_key(key) in SIGNAL_KEYS]
+    return sorted(signals, key=lambda pair: pair[1] != "error")
+
+
+def _signal_says_failed(key: str, value: Json, result: JsonObject, call: Call, depth: int) -> bool:
+    if key in STATUS_KEYS:
+        return _bad_status_is_the_calls(value, result, call)
+    if key in FALSE_ON_FAILURE:
+        return value in (False, "false", "False")
+    if key in TRUE_ON_FAILURE:
+        return value is True
+    if key in ERROR_KEYS:
+        return _is_an_error(value) and not _returns_a_record(result, call)
+    if key == "type":
+        return value == "error" and not _has_data(result, call)
+    if key == "code":
+        says_success = any(result.get(flag) is True for flag in FALSE_ON_FAILURE)
+        return _is_http_error(value) and not (says_success or _has_data(result, call) or _may_be_a_state(result, call))
+    return depth < MAX_WRAPPERS and _wrapped_says_failed(key, result, call, depth)
+
+
+@functools.lru_cache(maxsize=256)
+def _is_a_bad_status(status: str | int) -> bool:
+    word = str(status).lower()
+    return word in STATE_VERBS or word in CALL_FAILURES or _is_http_error(word)
+
+
+def _bad_status_is_the_calls(status: Json, result: JsonObject, call: Call) -> bool:
+    """Say whether a bad status is that of the call, and not one that it asked for or that a record has."""
+    verb = STATE_VERBS.get(str(status).lower())
+    if verb and (verb in call.name.lower() or _may_be_a_state(result, call)):
         return False
     was_asked_for = isinstance(call.args, dict) and status in call.args.values()
     return not (was_asked_for or _returns_a_record(result, call))

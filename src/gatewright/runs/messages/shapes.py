@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from gatewright.runs.failures import plain_key
+from gatewright.runs.failures import with_plain_keys
 from gatewright.runs.json_values import Json, JsonObject, parse_result
 
 CALL_NAME = re.compile(
@@ -70,12 +70,8 @@ def holds_call(value: Json, depth: int = 0) -> bool:
 
 def is_definition(tool: JsonObject) -> bool:
     """Say whether an entry in a list of tools defines a tool. Some libraries list the calls under that name."""
-    keys = _with_plain_keys(tool)
+    keys = with_plain_keys(tool)
     return OUTCOME_KEYS.isdisjoint(keys) and ("description" in keys or ARGUMENT_KEYS.isdisjoint(keys))
-
-
-def _with_plain_keys(item: JsonObject) -> JsonObject:
-    return {plain_key(key): value for key, value in item.items()}
 
 
 def _decoded(value: Json) -> Json:
@@ -86,7 +82,7 @@ def _is_call(item: JsonObject) -> bool:
     kind = str(item.get("type"))
     if item.get("role") == "tool" or CALL_NAME.search(kind) or kind.endswith("_call") or "toolCallId" in item:
         return True
-    keys = _with_plain_keys(item)
+    keys = with_plain_keys(item)
     if not any(isinstance(keys.get(key), str) for key in NAME_KEYS):
         return False
     if "tool" in keys or "toolname" in keys or not ARGUMENT_KEYS.isdisjoint(keys):
