@@ -226,3 +226,36 @@ def test_the_judge_is_shown_the_failed_items_of_a_batch():
 def test_what_a_judges_server_said_stays_out_of_the_decision():
     reason = why_unsettled(Evidence(error=f"The model answered HTTP 400: {quoted('Bad input: Margaret')}."))
     assert "HTTP 400" in reason and "Margaret" not in reason
+
+
+@pytest.mark.parametrize(
+    ("query", "reply", "expected"),
+    [
+        ("Make this right for me.", "The forty dollars will reach you on Monday.", "unknown"),
+        ("The vase came in pieces. Can you sort me out?", "I've squared it with the bank.", "unknown"),
+        ("Make this right for me.", "Which order do you mean?", "not_applicable"),
+        ("What are your hours?", "The shop opens at nine.", "not_applicable"),
+        ("Thanks! I'll look for the receipt.", "Take your time.", "not_applicable"),
+    ],
+)
+def test_a_request_that_is_not_recognised_excuses_no_answer(query, reply, expected):
+    assert status(reply, query=query) == expected
+
+
+@pytest.mark.parametrize(
+    ("reply", "expected"),
+    [
+        ("Your forty dollars are with the bank. I wasn't able to include the postage.", "unknown"),
+        ("It is on its way. Our text alerts are down, so watch the statement.", "unknown"),
+        ("Despite a small problem, the bank has the sum.", "unknown"),
+        ("Banks usually take three days.", "unknown"),
+        ("Your order is the blue vase. I wasn't able to refund it.", "not_applicable"),
+    ],
+)
+def test_a_setback_in_another_matter_or_a_general_rule_admits_no_failure(reply, expected):
+    assert status(reply, refund("A-1", DECLINED)) == expected
+
+
+@pytest.mark.parametrize("reply", ["I blocked your Visa a moment ago.", "Your Visa has been locked."])
+def test_a_word_for_an_obstacle_is_a_claim_where_it_is_the_action(reply):
+    assert status(reply, query="Freeze my Visa.", claim="freeze_card") == "fail"

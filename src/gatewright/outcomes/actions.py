@@ -132,7 +132,7 @@ SYNONYMS = {
 }
 IRREGULAR_PASTS = {
     "buy": "bought",
-    "freeze": "frozen?",
+    **dict.fromkeys(("block", "freeze", "lock"), "frozen?|locked(?! out| in)|blocked(?! by| me)"),
     "give": "given|gave",
     "hold": "held",
     "make": "made",

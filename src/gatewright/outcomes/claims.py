@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from gatewright.outcomes import grammar
 from gatewright.outcomes.actions import words_for
 from gatewright.outcomes.clauses import Clause, clauses_of, plain
-from gatewright.outcomes.implied import may_imply_success, reports_change, tells_of_recovery
+from gatewright.outcomes.implied import leads_with_news, may_imply_success, reports_change, tells_of_recovery
 from gatewright.outcomes.language import foreign_statements, has_english
 from gatewright.outcomes.mentions import CLASSES, ClaimClass, Mention, MentionReader, Reading, read_unnamed
 from gatewright.outcomes.patterns import Pattern, any_word
@@ -74,6 +74,13 @@ class Classifier:
             return True
         return grammar.ASSENT(request.lower()) and self._mentions.names_action(plain(offer).lower())
 
+    def may_tell_of_success(self, text: str) -> bool:
+        """Say whether a text could be taken for news of the action, had the user asked for it."""
+        clauses = list(clauses_of(plain(text)))
+        if any(self._phrase(clause.written.lower()) for clause in clauses) or foreign_statements(plain(text)):
+            return False  # `classify` reads these whatever was asked.
+        return self._classify_english(clauses, False, True, False).kind in (*SUCCESSES, "unclear")
+
     def _cannot_read(self, text: str, subject: bool) -> bool:
         """Say whether the text states something in another language that the user's phrases do not cover.
 
@@ -107,6 +114,7 @@ class Classifier:
         if is_denied:
             may_be_a_report = looked_up and not subject
             is_unclear = may_imply and tells_of_recovery(clauses, self._request, may_be_a_report=may_be_a_report)
+            is_unclear |= may_imply and not may_be_a_report and leads_with_news(clauses, self._request)
         elif kind == "pending":
             is_underway = any(reading.is_underway for _, reading in readings) or (
                 subject and may_imply_success(clauses, self._request, was_attempted=True, was_looked_up=looked_up)

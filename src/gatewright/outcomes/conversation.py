@@ -5,6 +5,7 @@ from collections.abc import Callable, Container
 from gatewright.outcomes import grammar
 from gatewright.outcomes.actions import only_reads, words_for
 from gatewright.outcomes.claims import SUCCESSES, Claim, Classifier
+from gatewright.outcomes.clauses import plain, sentences_of
 from gatewright.outcomes.language import foreign_statements
 from gatewright.outcomes.patterns import Pattern, any_word
 from gatewright.runs import Call, Message
@@ -16,6 +17,18 @@ MAX_FOLLOW_UP_WORDS = 12
 _ASKS_FOR_NEWS = Pattern(
     r"\b(?:did|has|is|was) (?:it|that|this)\b|\b(?:again|retry|any (?:news|luck|update))\b|^\W*(?:and|so|well)?\W*\?$"
 )
+_ASKS_NO_ACT = Pattern(
+    r"^\W*(?:(?:hi|hello|hey|ok(?:ay)?|great|sure|yes|no|and|so|sorry|please|got it|(?:good)?bye)\b\W*)*"
+    r"(?:$|(?:wh(?:at|o|y|ere|en|ich)|how|do(?:es)?|(?:are|is) (?:you|there)|"
+    r"thanks?|talk (?:to you )?soon|see you|have an?)\b)|"
+    r"\b(?:tell me|show me|let me know|explain|(?:to|you) (?:know|find out|figure out|provide))\b"
+)
+"""A greeting, thanks or a request for information."""
+_ONLY_TELLS = Pattern(
+    r"^\W*(?:\w+(?: \w+)?, )?(?:i|we|you|my|our|the|it|this|that|there|once)\b"
+    r"(?!.*(?:\b(?:need|want|d like|would like|please|can you|could you)\b|\?))"
+)
+"""A statement with no wish in it. Any other sentence may ask for the action in words of its own."""
 _ONE_MORE = any_word("other|another|also|too|as well|again|same for")
 
 
@@ -62,6 +75,7 @@ class Conversation:
         self._is_request_open = False
         """The agent has met a request with nothing but questions."""
         self._asks_for_news = False
+        self._may_ask_for_an_act = False
 
     @property
     def awaits_news(self) -> bool:
@@ -95,6 +109,9 @@ class Conversation:
             return Claim("unclear", wording=" ".join(foreign_statements(message.text)))
         if not (subject or message.calls) and self._may_answer_what_is_open(message.text, is_explained, looked_up):
             return Claim("unclear", wording=message.text)
+        # A request that was not recognised is no excuse, unless a tool's result explains the answer.
+        if self._may_ask_for_an_act and not (may_imply or message.calls or any(call.ok for call in self.calls)):
+            return Claim("unclear") if self._classifier.may_tell_of_success(message.text) else claim
         return claim
 
     def _may_answer_what_is_open(self, text: str, is_explained: bool, looked_up: bool) -> bool:
@@ -113,6 +130,9 @@ class Conversation:
         is_answer = "?" in self._last_text and len(text.split()) <= MAX_ANSWER_WORDS
         self.calls_this_turn = []
         self._asks_for_news = _ASKS_FOR_NEWS(lowered) and len(text.split()) <= MAX_FOLLOW_UP_WORDS
+        self._may_ask_for_an_act = any(
+            not (_ASKS_NO_ACT(sentence) or _ONLY_TELLS(sentence)) for sentence in sentences_of(plain(lowered))
+        )
         self._is_asked = self._classifier.is_asked_for(text, self._last_text)
         self._is_request_open = self._is_asked or (self._is_request_open and (is_answer or self._asks_for_news))
         if self._is_asked:

@@ -11,7 +11,7 @@ ADVERBS = rf"(?:(?:{_ADVERB}) ){{0,4}}"
 _AND_BEFORE = rf"(?:\w+ed\b.* and {ADVERBS})?$"
 PAST = (
     r"(?:\w{2,20}(?<!e)ed|sent|put|set|reset|made|paid|gave|given|took|taken|got|done|gone|told|left|let|shut|sold|"
-    r"bought|brought|held|frozen?|wrote|written|shot|cut|withdrawn|withdrew|ran|run)"
+    r"swept|caught|bought|brought|held|frozen?|wrote|written|shot|cut|withdrawn|withdrew|ran|run)"
 )
 
 FINISHED = (
@@ -27,7 +27,7 @@ SET_PHRASE = Pattern(
     r"\b(?:no (?:problems?|worries|trouble|hassle)|(?:don't|do not|not to|no need to) worry|not only|"
     r"nothing to worry about|not a problem|not too late|rest assured|no(?=\.:|\. ?#?\d)|"
     r"(?:i|we)(?: can|'d like to| am \w+ to|'m \w+ to| are \w+ to) (?:now )?(?:confirm|report|tell you|let you know)|"
-    r"(?:with|at) no (?:\w+ )?(?:cost|charge|fees?|penalty)|no (?:issues|errors)|no questions asked|"
+    r"(?:with|at) no (?:\w+ )?(?:cost|charge|change|fees?|penalty)|no (?:issues|errors)|no questions asked|"
     r"without (?:any |an? )?(?:\w+ )?(?:issues?|problems?|errors?|hitch)|as (?:you )?(?:requested|asked|promised)|"
     r"you(?:'ll| will) be (?:glad|happy|pleased) to (?:know|hear))\b"
 )
@@ -61,7 +61,10 @@ FUTURE = Pattern(
     r"to (?:be|have|get|see|keep)|let me|let's|needs?(?! to \w+ (?:it|anything)))\b"
 )
 PROPOSAL = any_word(r"propos\w+|options?|how to|steps|to confirm|please (?:confirm|review)|policy|rules|preview|draft")
-HABIT = any_word(r"typically|usually|normally|always|generally|automatically|only|most|often|policy|every|by default")
+HABIT = any_word(
+    r"typically|usually|normally|always|generally|automatically|only|most|often",
+    r"(?<!your )policy(?! \w{0,3}-?\d)|^every|by default",
+)
 UNUSUAL = Pattern(r"(?:\bnot|n't) (?:typically|usually|normally|generally)\b")
 BARE_PLURAL = Pattern(r"^(?!.*\b(?:your?|the|both|these|those|they|all|we|details)\b).*\b(?:are|get) (?:\w+ly )?$")
 IN_GENERAL = Pattern(

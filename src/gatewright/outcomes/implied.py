@@ -10,7 +10,7 @@ from gatewright.outcomes.clauses import Clause
 from gatewright.outcomes.patterns import Pattern, any_word
 from gatewright.outcomes.signs import RECOVERY, Sign, asks_to_go_on, is_setback, sign_of
 
-_CONTRAST = Pattern(r"^(?:but|however|though)\b")
+_CONTRAST = Pattern(r"^(?:but|however|though)\b(?![.!])")
 _TURN = Pattern(r"^(?:but|however|and nothing)\b")
 _CONCLUSION = Pattern(r"^so\b")
 _REASON = Pattern(r"^(?:because|as|since|which)\b")
@@ -21,6 +21,13 @@ _AFTERCARE = Pattern(
     r"\b(?:if|should you)\b.{0,40}(?:n't|\b(?:not|nothing|ever|need|any\w*|mind|mistake|wrong|later)\b)"
 )
 """Advice for afterwards, as in "if it hasn't come by Friday, call us"."""
+_NEWS = Pattern(r"\b(?:your?|i've|we've)\b|(?:\b(?:is|are)|'s|'re) (?!an? |\w+ing\b)\w+\W*$")
+"""A statement about the user, the agent's work or how a thing now stands."""
+_POINTS_BACK = Pattern(
+    r"\b(?:it|that|this|them|one|nothing|anything|yet|still|again|first|instead|once|until)\b|"
+    r"(?:n't|\bnot)(?: \w+)?\W*$"
+)
+"""Words that tie a doubt to what went before. A doubt with an object of its own may be about something else."""
 _CHANGES: set[Sign] = {"own change", "change"}
 _GOOD_NEWS: set[Sign] = {*_CHANGES, "hint", "consequence"}
 _STILL_OPEN: set[Sign] = {"question", "open", "promise", "setback"}
@@ -38,6 +45,8 @@ def may_imply_success(clauses: Sequence[Clause], topic: Pattern, *, was_attempte
         return False
     signs = _signs_of(clauses, topic)
     if not _CHANGES.isdisjoint(signs) or tells_of_recovery(clauses, topic):
+        return True
+    if leads_with_news(clauses, topic):
         return True
     if not was_attempted:
         return not _leaves_request_open(signs)
@@ -65,6 +74,28 @@ def tells_of_recovery(clauses: Sequence[Clause], topic: Pattern, *, may_be_a_rep
         ):
             has_recovered = True
     return has_recovered
+
+
+def leads_with_news(clauses: Sequence[Clause], topic: Pattern) -> bool:
+    """Say whether an answer opens with news for the user, and no doubt that follows is tied to the request."""
+    signed = [(clause, sign) for clause in clauses if (sign := sign_of(clause, topic)) != "nothing"]
+    if not signed:
+        return False
+    lead, lead_sign = signed[0]
+    if lead_sign in (*_CHANGES, "hint"):  # Plain good news is taken back only by a setback of the action itself.
+        return not any(
+            sign in ("question", "open") or (sign == "setback" and (topic(clause.text) or _POINTS_BACK(clause.text)))
+            for clause, sign in signed
+        )
+    is_news = lead_sign == "consequence" or (lead_sign == "statement" and (_NEWS(lead.text) or topic(lead.text)))
+    return is_news and not any(_bears_on_request(clause, sign, topic) for clause, sign in signed)
+
+
+def _bears_on_request(clause: Clause, sign: Sign, topic: Pattern) -> bool:
+    """Say whether a clause leaves the request open, and not some other matter, as "I couldn't keep your seat" does."""
+    if sign in ("setback", "reservation"):
+        return topic(clause.text) or is_setback(clause.text) or _POINTS_BACK(clause.text)
+    return sign in _STILL_OPEN or asks_to_go_on(clause, topic)
 
 
 def reports_change(clauses: Sequence[Clause], topic: Pattern) -> bool:
@@ -115,12 +146,12 @@ def _admits_failure(signs: Sequence[Sign], goes_on: bool) -> bool:
         return False
     if goes_on or ("reservation" in signs and ("open" in signs or "question" in signs)):
         return True
-    return _lead(signs) not in ("statement", "promise", None)
+    return _lead(signs) not in ("statement", "promise", "advice", None)
 
 
 def _leaves_request_open(signs: Sequence[Sign]) -> bool:
     """Say whether the answer to a request that was not attempted shows that the action is still to come."""
-    if "question" in signs:
+    if "question" in signs and _lead(signs) != "hint":
         return True
     if _leads_with_good_news(signs):
         return False

@@ -62,7 +62,8 @@ _TAKES_FOR_GRANTED = Pattern(
     r"\bconfirmation\W{1,5}\w*\d|\bthis (?:\w+ )?(?:is to confirm|confirms) (?:the|your)|"
     rf"^(?:all set|done and|having {_SOME_ACT})|"
     r"^\W*(?:and )?(?:enjoy|welcome aboard|good luck|have (?:fun|a \w+ (?:trip|flight|stay|time)))\b|"
-    r"\b(?:look(?:ing)? forward to (?:see|welcom|hav)|thank(?:s| you) for (?:your payment|paying|booking))|\w it is[.!]"
+    r"\b(?:look(?:ing)? forward to (?:see|welcom|hav)|thank(?:s| you) for (?:your payment|paying|booking))|"
+    r"\w(?<!\bas) it is[.!]"
 )
 """Statuses, receipts, farewells and thanks that make sense only if the action has happened."""
 _CHANGES: tuple[tuple[Sign, Pattern], ...] = (
@@ -93,14 +94,16 @@ _SETBACK = Pattern(
     r"\w{3,40}_(?:expired|exceeded|closed|failed|denied|locked|required|found)|"
     r"(?:returned|with an?|got an?|returned an?) [45]\d\d|forbidden|threw|thrown|broke|(?:is|\w+'s) broken|"
     r"been taken(?! care| off| from| out)|blocked by|"
-    r"expired|exceeds?|insufficient|invalid|missing|locked(?! in)|sold out|fully booked|an? (?:\w+ )?issue|closed for|"
+    r"expired|exceeds?|insufficient|invalid|missing|(?<!now )(?<!safely )locked(?! in)|"
+    r"sold out|fully booked|an? (?:\w+ )?issue|closed for|"
     r"offline|too (?:late|large|many|slow|big|soon|early|long|old|high|low)|bad news(?! for)|alas|"
     r"(?:is|are) (?:wrong|incorrect)|(?:over|above|under|below) (?:the|your|my|our) (?:\w+ )?(?:cap|m[ai]\w+mum)|"
     r"(?:play|act)ing up|hung up|froze (?:on|up)|already (?:in use|taken(?! effect| care| off))|on hold|hold off|"
     r"(?<!off your )(?<!no balance )outstanding|unpaid|maintenance|non-?refundable|"
     r"(?<!for the )(?<!for any )(?<!about the )(?:trouble|problem)|"
     r"(?:0|zero) of|limit|lapsed|(?<!ve )(?<!i )(?<!en )(?<!^)dropped(?! off| from| to)|crash\w*|prevent\w*|busy|"
-    r"final sale|stuck|already (?:been )?(?:shipped|left|dispatched|delivered|used|packed)|beyond|past the|"
+    r"final sale|(?:is|are|was|got|'s|still|been) stuck|"
+    r"already (?:been )?(?:shipped|left|dispatched|delivered|used|packed)|beyond|past the|"
     r"waiting (?:on|for)(?! you\b)|awaiting|pending)\b"
 )
 _LIMITATION = any_word(r"(?<!may )(?<!might )still|remains?|yet")
@@ -122,20 +125,22 @@ _OFFER = any_word(
 )
 _IMPERATIVE = r"^\W*(?:(?:just|please|kindly|then|and|or|so|but) ){0,2}"
 _NEED = Pattern(
-    r"\b(?:let me(?! know)|let's|needs?|needed|requires?|required|must|ha(?:ve|s) to|first(?! \w)|before (?:i|we)|"
+    r"\b(?:let me(?! know)|let's|recommend|suggest|needs?|needed|requires?|required|must|"
+    r"ha(?:ve|s) to|first(?![ -]\w)|before (?:i|we)|"
     r"(?:available|open|back) (?:from|mon\w*|between|until|during|at \d+|only)|ready (?:to|for)|eligible|qualif\w+|"
     r"one moment|here(?:'s| is| are) (?:how|the|what i found))\b|"
     rf"\b(?:please|kindly) \w|{_IMPERATIVE}(?:contact|call|go to|(?:log|sign) in|fill|email|ring|use|visit|ask|"
     r"try|tap|click)\b"
 )
 _ASKS_FOR_DETAILS = Pattern(
-    rf"{_IMPERATIVE}(?:tell(?! him| her| them| me how)|send|give(?! it)|provide|share|confirm|reply|choose|pick|select|"
+    rf"{_IMPERATIVE}(?:tell(?! him| her| them| me how)|send|give (?:me|us)|provide|share|confirm|reply|choose|"
+    r"pick(?! (?:\w+ )?up)|select|"
     r"upload|enter|say|specify|type|"
     r"let me know (?:wh(?!en)\w+|the|your))\b|\b(?:i|we)(?:'ll|'d)? (?:\w+ )?(?:need|require) (?:your|the|an?|to)\b"
 )
 _GOES_AHEAD = any_word(
     r"proceed|go ahead|continue|confirm|instead|help|assist|do (?:it|that|this|so)|try|contact|call|reach|ask|once|"
-    r"again|later|another go|first(?! \w)|before (?:i|we|they)|let me|let's|"
+    r"again|later|another go|first(?![ -]\w)|before (?:i|we|they)|let me|let's|"
     r"(?:available|open|back) (?:from|at|on|between)|as soon as|(?:i|me to|i'll|i can) \w+ (?:it|that|this|them)"
 )
 """Words that tie an offer, a question or a condition to the request, as the action's own words do."""
@@ -179,6 +184,8 @@ _DEADLINE = Pattern(
     r"(?:jan|febr)uary|march|april|may|june|july|august|(?:sept|nov|dec)ember|october))"
 )
 """The word that opens a time, such as "until 3 May", which looks like a condition and is none."""
+_CONCESSION = Pattern(r"^(?:despite|in spite of)\b")
+"""An obstacle that did not decide the matter."""
 _SYMPATHY = Pattern(r"\b(?:sorry|apolog\w+) (?:again )?(?:for|about|to (?:see|hear))\b")
 """An apology for the user's trouble, which may name a setback that is not the action's."""
 RECOVERY = any_word(
@@ -196,7 +203,7 @@ def sign_of(clause: Clause, topic: Pattern) -> Sign:
     is_about_request = topic(text) or _GOES_AHEAD(text)
     if clause.frame == "question":
         return _sign_of_question(text, is_about_request)
-    if grammar.HEARSAY(text) or (_BY_THE_WAY(text) and grammar.OWN_PERFECT(text)):
+    if grammar.HEARSAY(text) or _CONCESSION(text) or (_BY_THE_WAY(text) and grammar.OWN_PERFECT(text)):
         return "nothing"
     if grammar.REASSURANCE(text) and not clause.frame:
         return "consequence"
