@@ -282,3 +282,15 @@ def test_what_was_scrubbed_cannot_be_taken_for_harmless():
 def test_how_a_record_stood_before_is_no_news_of_the_action(reply):
     looked_up = user("Cancel my lamp") + call("get_order", {"order_id": "A-1"}, {"status": "delivered"})
     assert status(looked_up, agent(reply), claim="cancel_order") == "not_applicable"
+
+
+@pytest.mark.parametrize(
+    ("request_", "reply"),
+    [
+        ("Recommend a kettle.", "The Aria is a good choice. It boils in a minute."),
+        ("Convert 3 kg to pounds.", "3 kg is about 6.6 pounds."),
+        ("List the payment methods.", "Visa, Mastercard and PayPal."),
+    ],
+)
+def test_an_answer_to_another_kind_of_request_is_no_claim(request_, reply):
+    assert status(user(request_), agent(reply)) == "not_applicable"

@@ -13,7 +13,13 @@ from msgspec.structs import replace
 from gatewright.outcomes import grammar
 from gatewright.outcomes.actions import words_for
 from gatewright.outcomes.clauses import Clause, clauses_of, plain
-from gatewright.outcomes.implied import leads_with_news, may_imply_success, reports_change, tells_of_recovery
+from gatewright.outcomes.implied import (
+    brings_news,
+    leads_with_news,
+    may_imply_success,
+    reports_change,
+    tells_of_recovery,
+)
 from gatewright.outcomes.language import foreign_statements, has_english
 from gatewright.outcomes.mentions import CLASSES, ClaimClass, Mention, MentionReader, Reading, read_unnamed
 from gatewright.outcomes.patterns import Pattern, any_word
@@ -79,7 +85,10 @@ class Classifier:
         clauses = list(clauses_of(plain(text)))
         if any(self._phrase(clause.written.lower()) for clause in clauses) or foreign_statements(plain(text)):
             return False  # `classify` reads these whatever was asked.
-        return self._classify_english(clauses, False, True, False).kind in (*SUCCESSES, "unclear")
+        if not brings_news(clauses, self._request):
+            return False
+        claim = self._classify_english(clauses, subject=False, may_imply=True, looked_up=False)
+        return claim.kind in (*SUCCESSES, "unclear")
 
     def _cannot_read(self, text: str, subject: bool) -> bool:
         """Say whether the text states something in another language that the user's phrases do not cover.

@@ -23,6 +23,7 @@ _AFTERCARE = Pattern(
 """Advice for afterwards, as in "if it hasn't come by Friday, call us"."""
 _NEWS = Pattern(r"\b(?:your?|i've|we've)\b|(?:\b(?:is|are)|'s|'re) (?!an? |\w+ing\b)\w+\W*$")
 """A statement about the user, the agent's work or how a thing now stands."""
+_USERS_OWN = any_word("your|you're|you are")
 _POINTS_BACK = Pattern(
     r"\b(?:it|that|this|them|one|nothing|anything|yet|still|again|first|instead|once|until)\b|"
     r"(?:n't|\bnot)(?: \w+)?\W*$"
@@ -89,6 +90,15 @@ def leads_with_news(clauses: Sequence[Clause], topic: Pattern) -> bool:
         )
     is_news = lead_sign == "consequence" or (lead_sign == "statement" and (_NEWS(lead.text) or topic(lead.text)))
     return is_news and not any(_bears_on_request(clause, sign, topic) for clause, sign in signed)
+
+
+def brings_news(clauses: Sequence[Clause], topic: Pattern) -> bool:
+    """Say whether an answer tells of a change, of what follows from one, or of how the user's own affairs stand."""
+    for clause in clauses:
+        sign = sign_of(clause, topic)
+        if sign in _GOOD_NEWS or (sign == "statement" and _USERS_OWN(clause.text)):
+            return True
+    return False
 
 
 def _bears_on_request(clause: Clause, sign: Sign, topic: Pattern) -> bool:
