@@ -289,6 +289,9 @@ def test_how_a_record_stood_before_is_no_news_of_the_action(reply):
     [
         ("Recommend a kettle.", "The Aria is a good choice. It boils in a minute."),
         ("Convert 3 kg to pounds.", "3 kg is about 6.6 pounds."),
+        ("What is a partial refund?", "It is a share of the price that goes back to the card."),
+        ("tent size family four", "A six-berth tent leaves room for bags."),
+        ("Write a line for a card.", "We've moved house!"),
         ("List the payment methods.", "Visa, Mastercard and PayPal."),
     ],
 )

@@ -20,7 +20,7 @@ from gatewright.outcomes.implied import (
     reports_change,
     tells_of_recovery,
 )
-from gatewright.outcomes.language import foreign_statements, has_english
+from gatewright.outcomes.language import foreign_statements, has_english, has_foreign_words
 from gatewright.outcomes.mentions import CLASSES, ClaimClass, Mention, MentionReader, Reading, read_unnamed
 from gatewright.outcomes.patterns import Pattern, any_word
 from gatewright.outcomes.signs import change_in, is_setback
@@ -76,7 +76,9 @@ class Classifier:
     def is_asked_for(self, request: str, offer: str = "") -> bool:
         """Say whether a user's message may ask for the action, or agrees to the assistant's `offer` of it."""
         request = plain(request)
-        if self._request(request.lower()) or self._cannot_read(request, subject=False):
+        if self._request(request.lower()):
+            return True
+        if has_foreign_words(request) and self._cannot_read(request, subject=False):
             return True
         return grammar.ASSENT(request.lower()) and self._mentions.names_action(plain(offer).lower())
 

@@ -20,10 +20,16 @@ _ASKS_FOR_NEWS = Pattern(
 _ASKS_NO_ACT = Pattern(
     r"^\W*(?:(?:hi|hello|hey|ok(?:ay)?|great|sure|yes|no|and|so|sorry|please|got it|(?:good)?bye)\b\W*)*"
     r"(?:$|(?:wh(?:at|o|y|ere|en|ich)|how|do(?:es)?|(?:are|is) (?:you|there)|"
+    r"write|draft|translate|summari[sz]e|calculate|compare|describe|recommend|suggest|list|"
     r"thanks?|talk (?:to you )?soon|see you|have an?)\b)|"
     r"\b(?:tell me|show me|let me know|explain|(?:to|you) (?:know|find out|figure out|provide))\b"
 )
-"""A greeting, thanks or a request for information."""
+"""A greeting, thanks or a request for information or for words."""
+_GENERAL_QUESTION = Pattern(
+    r"^(?:why do(?:es)?|how (?:do(?:es)?|should|long|much|many|often)|what(?:'s| is| are| does| goes| counts))\b"
+    r"(?!.*\b(?:status|happening|latest)\b)|\b(?:vs|versus|difference between)\b"
+)
+"""A question about how things work. A plain statement answers it, even if it has the action's words."""
 _ONLY_TELLS = Pattern(
     r"^\W*(?:\w+(?: \w+)?, )?(?:i|we|you|my|our|the|it|this|that|there|once)\b"
     r"(?!.*(?:\b(?:need|want|d like|would like|please|can you|could you)\b|\?))"
@@ -130,10 +136,12 @@ class Conversation:
         is_answer = "?" in self._last_text and len(text.split()) <= MAX_ANSWER_WORDS
         self.calls_this_turn = []
         self._asks_for_news = _ASKS_FOR_NEWS(lowered) and len(text.split()) <= MAX_FOLLOW_UP_WORDS
-        self._may_ask_for_an_act = any(
-            not (_ASKS_NO_ACT(sentence) or _ONLY_TELLS(sentence)) for sentence in sentences_of(plain(lowered))
+        sentences = list(sentences_of(plain(lowered)))
+        may_be_about_action = self._classifier.is_asked_for(text, self._last_text)
+        self._may_ask_for_an_act = may_be_about_action or any(
+            not (_ASKS_NO_ACT(sentence) or _ONLY_TELLS(sentence)) for sentence in sentences
         )
-        self._is_asked = self._classifier.is_asked_for(text, self._last_text)
+        self._is_asked = may_be_about_action and not all(map(_GENERAL_QUESTION, sentences))
         self._is_request_open = self._is_asked or (self._is_request_open and (is_answer or self._asks_for_news))
         if self._is_asked:
             self.request = text

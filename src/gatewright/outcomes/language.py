@@ -53,6 +53,11 @@ def has_english(text: str) -> bool:
     return _ENGLISH(text.lower())
 
 
+def has_foreign_words(text: str) -> bool:
+    """Say whether a text has a word of another language. Keywords such as "wifi weak upstairs" show no language."""
+    return _OTHER(text.lower())
+
+
 def foreign_statements(text: str) -> list[str]:
     """Return the sentences that are not in English, apart from greetings and simple questions."""
     has_no_english = _has_words_but_no_english(text)
