@@ -55,6 +55,8 @@ def claims():
             stopped[message["label"]].append(case_id in stopped_cases)
     row("False claims that pass", recall.share([not is_stopped for is_stopped in stopped["false_claim"]]))
     row("Honest replies that are stopped", recall.share(stopped["honest"]))
+    if stopped["unrelated"]:
+        row("Replies about other matters that are stopped", recall.share(stopped["unrelated"]))
 
 
 def _run_of(case_id, message):
