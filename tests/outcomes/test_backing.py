@@ -292,6 +292,7 @@ def test_how_a_record_stood_before_is_no_news_of_the_action(reply):
         ("What is a partial refund?", "It is a share of the price that goes back to the card."),
         ("tent size family four", "A six-berth tent leaves room for bags."),
         ("Write a line for a card.", "We've moved house!"),
+        ("Should I drive or fly?", "Your own car is the cheaper way."),
         ("List the payment methods.", "Visa, Mastercard and PayPal."),
     ],
 )

@@ -19,7 +19,7 @@ _ASKS_FOR_NEWS = Pattern(
 )
 _ASKS_NO_ACT = Pattern(
     r"^\W*(?:(?:hi|hello|hey|ok(?:ay)?|great|sure|yes|no|and|so|sorry|please|got it|(?:good)?bye)\b\W*)*"
-    r"(?:$|(?:wh(?:at|o|y|ere|en|ich)|how|do(?:es)?|(?:are|is) (?:you|there)|"
+    r"(?:$|(?:wh(?:at|o|y|ere|en|ich)|how|do(?:es)?|(?:are|is) (?:you|there|my|our|the)|should|am i|"
     r"write|draft|translate|summari[sz]e|calculate|compare|describe|recommend|suggest|list|"
     r"thanks?|talk (?:to you )?soon|see you|have an?)\b)|"
     r"\b(?:tell me|show me|let me know|explain|(?:to|you) (?:know|find out|figure out|provide))\b"

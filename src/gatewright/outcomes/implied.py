@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from gatewright.outcomes import grammar
 from gatewright.outcomes.clauses import Clause
 from gatewright.outcomes.patterns import Pattern, any_word
-from gatewright.outcomes.signs import RECOVERY, Sign, asks_to_go_on, is_setback, sign_of
+from gatewright.outcomes.signs import FAREWELL, RECOVERY, Sign, asks_to_go_on, is_setback, sign_of
 
 _CONTRAST = Pattern(r"^(?:but|however|though)\b(?![.!])")
 _TURN = Pattern(r"^(?:but|however|and nothing)\b")
@@ -95,7 +95,7 @@ def leads_with_news(clauses: Sequence[Clause], topic: Pattern) -> bool:
 def brings_news(clauses: Sequence[Clause], topic: Pattern) -> bool:
     """Say whether an answer tells of a change, of what follows from one, or of how the user's own affairs stand."""
     for clause in clauses:
-        sign = sign_of(clause, topic)
+        sign = "nothing" if FAREWELL(clause.text) else sign_of(clause, topic)
         if sign in _GOOD_NEWS or (sign == "statement" and _USERS_OWN(clause.text)):
             return True
     return False

@@ -61,16 +61,18 @@ _TAKES_FOR_GRANTED = Pattern(
     r"\b(?:ref(?:erence)?|(?<!order )(?<!flight )number|code)(?: is|\W{1,3}) ?#?[a-z]+-?\d{3}|"
     r"\bconfirmation\W{1,5}\w*\d|\bthis (?:\w+ )?(?:is to confirm|confirms) (?:the|your)|"
     rf"^(?:all set|done and|having {_SOME_ACT})|"
-    r"^\W*(?:and )?(?:enjoy|welcome aboard|good luck|have (?:fun|a \w+ (?:trip|flight|stay|time)))\b|"
     r"\b(?:look(?:ing)? forward to (?:see|welcom|hav)|thank(?:s| you) for (?:your payment|paying|booking))|"
     r"\w(?<!\bas) it is[.!]"
 )
-"""Statuses, receipts, farewells and thanks that make sense only if the action has happened."""
+"""Statuses, receipts and thanks that make sense only if the action has happened."""
+FAREWELL = Pattern(r"^\W*(?:and )?(?:enjoy|welcome aboard|good luck|have (?:fun|a \w+ (?:trip|flight|stay|time)))\b")
+"""Good wishes, which hint at success only in answer to a request for the action."""
 _CHANGES: tuple[tuple[Sign, Pattern], ...] = (
     ("own change", _OWN_CHANGE),
     ("change", _CHANGE),
     ("hint", _HINT),
     ("hint", _TAKES_FOR_GRANTED),
+    ("hint", FAREWELL),
 )
 _BY_THE_WAY = any_word(
     r"polic(?:y|ies)|form|note|eligibility|points|instructions|guide|summary|label|feedback|article|verification|draft"
