@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -162,3 +163,12 @@ for rows in ([], [Score(trace_id="t", time=1.5)]):
 assert "pandas" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_writing_parquet_keeps_no_hold_on_the_rows():
+    kind = msgspec.defstruct("Note", [("id", int), ("text", str)])
+    rows = [kind(1, "a note " * 3 + str(sys.maxsize))]
+    before = sys.getrefcount(rows[0].text)
+    to_parquet(rows, kind)
+    after = sys.getrefcount(rows[0].text)
+    assert after == before

@@ -161,7 +161,7 @@ def _cells(rows: Sequence[Row], name: str, arrow_type: str | None) -> list[objec
 def _table_of_columns(columns: list[list[object]], kind: type[Row], schema: "pyarrow.Schema") -> "pyarrow.Table":
     """Have Arrow read the columns as JSON lines, which imports no pandas. If it cannot, give them to it directly."""
     pa = arrow()
-    lines = _encode_lines(map(_line_type(kind), *columns))
+    lines = _encode_lines(list(map(_line_type(kind), *columns)))  # msgspec never frees an iterator that it is given.
     try:
         return pa.json.read_json(
             pa.BufferReader(lines),
