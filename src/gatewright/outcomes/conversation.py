@@ -149,10 +149,9 @@ class Conversation:
             self.request += f"\n{text}"
         is_assent = self._is_asked and grammar.ASSENT(lowered) and self._requests.asks_to_act(self._last_text)
         is_unread = bool(foreign_statements(text))
-        self.is_asked_anew = (
-            self._requests.asks_to_act(text) or is_assent or is_unread or (self.is_asked_anew and is_answer)
-        )
-        self.was_told_to_act |= self._requests.asks_to_act(text)
+        is_command = self._requests.asks_to_act(text)
+        self.is_asked_anew = is_command or is_assent or is_unread or (self.is_asked_anew and is_answer)
+        self.was_told_to_act |= is_command
 
     def _add_call(self, call: Call) -> None:
         if call.name in self._tools:

@@ -51,7 +51,8 @@ def may_imply_success(clauses: Sequence[Clause], topic: Pattern, *, was_attempte
         return True
     if not was_attempted:
         return not _leaves_request_open(signs)
-    goes_on = any(asks_to_go_on(clause, topic) for clause in _without_aftercare(clauses))
+    aftercare = _aftercare_sentences(clauses)
+    goes_on = any(asks_to_go_on(clause, topic) for clause in clauses if clause.sentence not in aftercare)
     return not _admits_failure(signs, goes_on)
 
 
@@ -131,7 +132,7 @@ def _says_more_than_a_lookup(signs: set[Sign]) -> bool:
 
 def _signs_of(clauses: Sequence[Clause], topic: Pattern) -> list[Sign]:
     """Return the clauses' signs in order, leaving out what is only advice for afterwards."""
-    aftercare = {clause.sentence for clause in clauses if _AFTERCARE(clause.text)}
+    aftercare = _aftercare_sentences(clauses)
     signs: list[Sign] = []
     for clause in clauses:
         sign = sign_of(clause, topic)
@@ -141,9 +142,9 @@ def _signs_of(clauses: Sequence[Clause], topic: Pattern) -> list[Sign]:
     return signs
 
 
-def _without_aftercare(clauses: Sequence[Clause]) -> list[Clause]:
-    aftercare = {clause.sentence for clause in clauses if _AFTERCARE(clause.text)}
-    return [clause for clause in clauses if clause.sentence not in aftercare]
+def _aftercare_sentences(clauses: Sequence[Clause]) -> set[int]:
+    """Return the numbers of the sentences that hold advice for afterwards."""
+    return {clause.sentence for clause in clauses if _AFTERCARE(clause.text)}
 
 
 def _admits_failure(signs: Sequence[Sign], goes_on: bool) -> bool:
